@@ -1,0 +1,105 @@
+"""Answering the server's questions: what would change, what would be applied, what went wrong."""
+
+from tradewind.agent import hooks
+from tradewind.agent.assessment import Assessment, secrets_of
+from tradewind.agent.context import Context
+from tradewind.agent.installation import Installation
+from tradewind.agent.preparation import Preparation
+from tradewind.kube import pods
+from tradewind.kube.apply import Applier, Immutable, may_recreate
+from tradewind.kube.delete import is_kept
+from tradewind.kube.diff import changed_fields
+from tradewind.kube.errors import Rejected, UnknownKind
+from tradewind.kube.masking import Masker
+from tradewind.kube.objects import Json, Key, Ref, describe, is_crd
+from tradewind.kube.stages import each
+from tradewind.protocol.messages import Inputs
+
+APPROXIMATE = (
+    "rendered without `lookup` or the cluster's API list, "
+    "because its namespace or CRDs are not there yet"
+)
+
+
+async def render(context: Context, installation: Installation, inputs: Inputs) -> Json:
+    preparation = Preparation(context, installation, inputs, is_preview=True)
+    rendered = await preparation.run()
+    masker = Masker(items := rendered.objects + rendered.hooks)
+    note = APPROXIMATE if preparation.is_approximate else ""
+    return {"objects": [masker.object(item) for item in items], "note": note}
+
+
+async def diff(context: Context, installation: Installation, inputs: Inputs) -> Json:
+    preparation = Preparation(context, installation, inputs, is_preview=True)
+    rendered = await preparation.run()
+    record, release, cluster = installation.record, preparation.helm_release, context.cluster
+    before = release.rendered if release else await installation.file.load(record.current)
+    masker = Masker(rendered.objects + rendered.hooks + before.objects)
+    applier = None
+    if await cluster.get(Ref("v1", "Namespace", "", inputs.policy.namespace)):
+        applier = await context.applier(installation.service, inputs.policy, rendered.objects)
+    brings_crds = any(map(is_crd, rendered.objects))
+    changes: dict[Key, Json | None] = dict.fromkeys(Ref.of(item).key for item in rendered.objects)
+
+    async def compare(item: Json) -> None:
+        ref = Ref.of(item)
+        live = await cluster.get(ref)
+        try:
+            after = await _dry_run(applier, item, brings_crds=brings_crds)
+        except Immutable:
+            if not may_recreate(item):
+                raise
+            changes[ref.key] = _change("recreate", ref, manifest=masker.object(item))
+            return
+        if not live:
+            changes[ref.key] = _change("create", ref, manifest=masker.object(item))
+        elif fields := changed_fields(live, after, masker):
+            changes[ref.key] = _change("update", ref, fields=fields)
+
+    try:
+        await each(rendered.objects, compare)
+    except (Rejected, Immutable) as error:
+        error.args = (masker.text(str(error)),)
+        raise
+    for ref in [*(entry.ref for entry in record.entries.values()), *map(Ref.of, before.objects)]:
+        if ref.key not in changes and (live := await cluster.get(ref, metadata_only=True)):
+            changes[ref.key] = _change("keep" if is_kept(live) else "delete", ref)
+    operation = "upgrade" if record.applied or release else "install"
+    phases = (f"pre-{operation}", f"post-{operation}")
+    return {
+        "changes": [change for change in changes.values() if change],
+        "hooks": [f"{p} {describe(hook)}" for p in phases for hook in hooks.due(rendered.hooks, p)],
+        "note": APPROXIMATE if preparation.is_approximate else "",
+    }
+
+
+async def _dry_run(applier: Applier | None, item: Json, *, brings_crds: bool) -> Json:
+    """The object as rendered, if the server cannot judge it before others have been applied."""
+    try:
+        return await applier.dry_run(item) if applier else item
+    except UnknownKind:
+        return item
+    except Rejected as error:
+        ref = Ref.of(item)
+        needs_new_schema = brings_crds and "." in ref.group_kind[0] and not is_crd(item)
+        if error.code == 404 or needs_new_schema or (ref.kind == "Pod" and error.code == 403):
+            return item
+        raise
+
+
+def _change(action: str, ref: Ref, **details: object) -> Json:
+    return {"action": action, "object": str(ref), **details}
+
+
+async def logs(context: Context, installation: Installation) -> Json:
+    record = installation.record
+    if record.failure:
+        return {"reason": record.failure, "log": record.failure_log}
+    assessment = Assessment(context, installation)
+    suspects = record.hook_objects if record.step != "done" else list(assessment.unwell() or ())
+    if not (problems := await assessment.diagnose(suspects[::-1])):
+        return {"reason": "", "log": ""}
+    ref = max(problems, key=lambda ref: (problems[ref].is_final, bool(problems[ref].container)))
+    masker = await secrets_of(installation)
+    log = await pods.log_tail(context.cluster, problems[ref])
+    return {"reason": masker.text(f"{ref}: {problems[ref].message}"), "log": masker.text(log)}

@@ -1,0 +1,148 @@
+"""Acting for a service with only the rights it should have, so that Kubernetes enforces them."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+
+from tradewind.agent import HOME
+from tradewind.agent.records import create_namespace
+from tradewind.errors import Forbidden
+from tradewind.kube.client import APPLY, METADATA
+from tradewind.kube.cluster import Cluster
+from tradewind.kube.delete import delete
+from tradewind.kube.objects import Json, Ref, maps
+from tradewind.protocol.messages import Policy
+
+HINT = "set `clusterWide: true` in the service file to allow it"
+ROLE = "tradewind:namespaced"
+GRANT_SECONDS = 2
+_RBAC = "rbac.authorization.k8s.io"
+_BASELINE = {"pod-security.kubernetes.io/enforce": "baseline"}
+_READ = ["get", "list", "watch"]
+# Without `escalate` and `bind`: with them a service could give itself its Namespace object.
+_RBAC_VERBS = [*_READ, "create", "update", "patch", "delete", "deletecollection"]
+
+
+def check_inside(ref: Ref, policy: Policy) -> None:
+    """Refuses at the start, and in our words, what the API server would refuse halfway."""
+    if policy.cluster_wide:
+        return
+    if policy.namespace == HOME:
+        raise Forbidden(f"the namespace {HOME} holds the agent's own credentials; {HINT}")
+    if ref.namespace != policy.namespace:
+        where = "in another namespace" if ref.namespace else "cluster-scoped"
+        raise Forbidden(
+            f"{ref}: it is {where}, and the service is confined to {policy.namespace}; {HINT}"
+        )
+
+
+class Confinement:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._role_lock = asyncio.Lock()
+        self._groups: set[str] = set()
+        self._core: set[str] = set()
+        self._role_changed = 0.0
+        # When each namespace was last found ready, and when its binding was made.
+        self._checked: dict[str, float] = {}
+        self._bound: dict[str, float] = {}
+
+    async def enter(self, policy: Policy, objects: Iterable[Json] = ()) -> Cluster:
+        """Creates the namespace if need be, and returns the cluster as the service sees it."""
+        client, namespace = self._cluster.client, policy.namespace
+        if policy.cluster_wide:
+            if not await client.get(f"/api/v1/namespaces/{namespace}"):
+                await create_namespace(client, namespace, {})
+            return self._cluster
+        check_inside(_binding(namespace), policy)
+        await self._cover(*_apis_used(objects))
+        if time.monotonic() - self._checked.get(namespace, 0) > GRANT_SECONDS:
+            if namespace not in self._bound or not await self._cluster.get(_binding(namespace)):
+                await create_namespace(client, namespace, _BASELINE)
+                await self._bind(namespace)
+            self._checked[namespace] = time.monotonic()
+        granted_by = max(self._bound[namespace], self._role_changed) + GRANT_SECONDS
+        return replace(
+            self._cluster, client=client.acting_as(_user(namespace), granted_by=granted_by)
+        )
+
+    async def enter_for_lookups(self, policy: Policy) -> Cluster:
+        """As `enter`, for helm: it may look up any kind, and does not wait for a new grant."""
+        if not policy.cluster_wide:
+            await self._cover(set(await self._cluster.discovery.groups()), set())
+        cluster = await self.enter(policy)
+        await cluster.client.get(f"/api/v1/namespaces/{policy.namespace}")
+        return cluster
+
+    def recheck(self) -> None:
+        """After a refusal, in case someone changed the role."""
+        self._groups.clear()
+        self._checked.clear()
+
+    async def leave(self, namespace: str) -> None:
+        self._checked.pop(namespace, None)
+        await delete(self._cluster, _binding(namespace))
+
+    async def _cover(self, groups: set[str], core: set[str]) -> None:
+        """RBAC cannot say "all but Namespace", so the role lists every group and core resource."""
+        async with self._role_lock:
+            if self._groups and groups <= self._groups and core <= self._core:
+                return
+            served = await self._cluster.client.request("GET", "/api/v1")
+            core = core | self._core | {entry["name"] for entry in served["resources"]}
+            groups = groups | self._groups | {"extensions", *await self._cluster.discovery.groups()}
+            writable = [name for name in core if name.split("/")[0] not in ("namespaces", "*")]
+            rules = [
+                {"apiGroups": [""], "resources": ["*"], "verbs": _READ},
+                {"apiGroups": [""], "resources": sorted(writable), "verbs": ["*"]},
+                {"apiGroups": [_RBAC], "resources": ["*"], "verbs": _RBAC_VERBS},
+                {
+                    "apiGroups": sorted(groups - {"", "*", _RBAC}),
+                    "resources": ["*"],
+                    "verbs": ["*"],
+                },
+            ]
+            await self._apply(Ref(f"{_RBAC}/v1", "ClusterRole", "", ROLE), {"rules": rules})
+            self._groups, self._core, self._role_changed = groups | {""}, core, time.monotonic()
+
+    async def _bind(self, namespace: str) -> None:
+        binding = {
+            "roleRef": {"apiGroup": _RBAC, "kind": "ClusterRole", "name": ROLE},
+            "subjects": [{"apiGroup": _RBAC, "kind": "User", "name": _user(namespace)}],
+        }
+        await self._apply(_binding(namespace), binding)
+        self._bound[namespace] = time.monotonic()
+
+    async def _apply(self, ref: Ref, body: Json) -> None:
+        item = {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": {"name": ref.name}}
+        await self._cluster.client.request(
+            "PATCH",
+            await self._cluster.path(ref),
+            item | body,
+            query={"fieldManager": "tradewind", "force": "true"},
+            content_type=APPLY,
+            accept=METADATA,
+        )
+
+
+def _user(namespace: str) -> str:
+    return f"tradewind:namespace:{namespace}"
+
+
+def _binding(namespace: str) -> Ref:
+    return Ref(f"{_RBAC}/v1", "RoleBinding", namespace, ROLE)
+
+
+def _apis_used(objects: Iterable[Json]) -> tuple[set[str], set[str]]:
+    """To create a Role one must hold what it grants, even on APIs that the cluster lacks."""
+    groups: set[str] = set()
+    core: set[str] = set()
+    for item in objects:
+        groups.add(Ref.of(item).group_kind[0])
+        for rule in maps(item.get("rules")) if item["kind"] == "Role" else []:
+            named, resources = rule.get("apiGroups"), rule.get("resources")
+            if isinstance(named, list) and isinstance(resources, list):
+                groups.update(map(str, named))
+                core.update(map(str, resources) if "" in named else ())
+    return groups, core

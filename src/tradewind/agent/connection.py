@@ -1,0 +1,84 @@
+"""The agent's one outbound WebSocket, and the credential that it presents."""
+
+import asyncio
+import base64
+import hashlib
+import logging
+import os
+import random
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
+
+from tradewind.agent import records
+from tradewind.agent.reconciler import Reconciler
+from tradewind.errors import Conflict, Invalid, Unauthenticated
+from tradewind.kube.client import Client
+from tradewind.protocol import messages
+
+log = logging.getLogger(__name__)
+LONGEST_PAUSE_SECONDS = 10
+
+
+async def credential_for(client: Client, join_token: str) -> str:
+    """This cluster's own credential, made on first use.
+
+    It is stored before the server hears of it, so no crash can spend the join token for nothing.
+    Each join token has its own Secret, so a mistyped one cannot replace a credential that works.
+    """
+    name = "credential." + hashlib.sha256(join_token.encode()).hexdigest()[:16]
+    if not (stored := await client.get(f"{records.SECRETS}/{name}")):
+        await records.ensure_home(client)
+        data = {"credential": base64.b64encode(f"twa_{os.urandom(32).hex()}".encode()).decode()}
+        stored = await client.request("POST", records.SECRETS, records.secret(name, {}, data))
+    return base64.b64decode(stored["data"]["credential"]).decode()
+
+
+@dataclass(frozen=True)
+class _SocketLink:
+    socket: ClientConnection
+
+    async def __aiter__(self) -> AsyncIterator[messages.ToAgent]:
+        with suppress(ConnectionClosed):
+            while True:
+                yield messages.decode_for_agent(await self.socket.recv(decode=False))
+
+    async def send(self, message: messages.ToServer) -> None:
+        with suppress(ConnectionClosed):  # the reader notices, and all is said again on reconnect
+            await self.socket.send(messages.encode(message))
+
+
+async def stay_connected(
+    reconciler: Reconciler, *, server: str, credential: str, join_token: str
+) -> None:
+    address = server.rstrip("/").replace("http", "ws", 1) + messages.PATH
+    headers = {"Authorization": f"Bearer {credential}", messages.JOIN_HEADER: join_token}
+    ceiling = 0.25
+    while True:
+        started = time.monotonic()
+        try:
+            async with connect(
+                address,
+                additional_headers=headers,
+                max_size=messages.MAX_MESSAGE_BYTES,
+                compression=None,
+                close_timeout=1,
+            ) as socket:
+                log.info("connected to %s", server)
+                await reconciler.serve(_SocketLink(socket))
+            if socket.close_code == messages.REFUSED:
+                raise Unauthenticated(f"the server refused this agent: {socket.close_reason}")
+            if socket.close_code == messages.REPLACED:
+                raise Conflict("another agent has connected for this cluster")
+            log.warning("lost the connection to %s", server)
+        except InvalidURI:
+            raise Invalid(f"{server} is not an http:// or https:// address") from None
+        except (OSError, WebSocketException) as error:
+            log.warning("cannot connect to %s: %s", server, error or type(error).__name__)
+        was_steady = time.monotonic() - started > 3 * LONGEST_PAUSE_SECONDS
+        ceiling = 1 if was_steady else min(ceiling * 2, LONGEST_PAUSE_SECONDS)
+        await asyncio.sleep(random.uniform(0, ceiling))  # so that a fleet does not return at once

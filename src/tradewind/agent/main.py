@@ -1,0 +1,43 @@
+"""The agent as a process."""
+
+import asyncio
+import gc
+import logging
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+from tradewind.agent.connection import credential_for, stay_connected
+from tradewind.agent.patience import until_available
+from tradewind.agent.reconciler import Reconciler
+from tradewind.errors import TradewindError, Unavailable
+from tradewind.kube import client, config
+from tradewind.programs import program
+
+log = logging.getLogger(__name__)
+
+
+def main(*, server: str, join_token: str, kubeconfig: Path | None) -> None:
+    config.load(kubeconfig)
+    try:
+        program("helm")
+    except Unavailable as error:  # plain manifests need no helm
+        log.warning("%s", error)
+    gc.freeze()
+    try:
+        with suppress(asyncio.CancelledError):
+            asyncio.run(_run(server, join_token, kubeconfig))
+    except* TradewindError as errors:
+        raise errors.exceptions[0] from None
+
+
+async def _run(server: str, join_token: str, kubeconfig: Path | None) -> None:
+    if this := asyncio.current_task():
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, this.cancel)
+    async with client.connect(lambda: config.load(kubeconfig)) as api, asyncio.TaskGroup() as tasks:
+        reconciler = Reconciler(api, tasks)
+        credential = await until_available(lambda: credential_for(api, join_token))
+        await until_available(reconciler.resume)
+        await stay_connected(
+            reconciler, server=server, credential=credential, join_token=join_token
+        )

@@ -1,0 +1,21 @@
+"""Waiting out a cluster that cannot be reached yet."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from tradewind.errors import Unavailable
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+
+async def until_available(call: Callable[[], Awaitable[Result]]) -> Result:
+    pause = 0.25
+    while True:
+        try:
+            return await call()
+        except Unavailable as error:
+            log.warning("%s; trying again", error)
+        await asyncio.sleep(pause := min(pause * 2, 10))

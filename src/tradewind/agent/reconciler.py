@@ -1,0 +1,166 @@
+"""Makes one cluster match what the server assigns. Agents and agentless clusters both run it."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from typing import Protocol
+
+from tradewind.agent import answers, records
+from tradewind.agent.confinement import Confinement
+from tradewind.agent.context import Context
+from tradewind.agent.installation import Installation
+from tradewind.agent.observer import Observer
+from tradewind.agent.worker import Worker, resumed_assignment
+from tradewind.errors import Invalid, TradewindError, Unavailable
+from tradewind.kube.client import Client
+from tradewind.kube.cluster import Cluster, Discovery
+from tradewind.protocol.messages import (
+    Answer,
+    Assignment,
+    Desired,
+    Fetch,
+    Fetched,
+    Question,
+    Report,
+    Reports,
+    ToAgent,
+    ToServer,
+)
+from tradewind.render.source import Source, unpack
+
+log = logging.getLogger(__name__)
+# Reports that follow within this time share one message, and replace those they outdate.
+BATCH_SECONDS = 0.02
+FETCH_SECONDS = 120
+
+
+class Link(Protocol):
+    """A connection to the server. Iteration ends when it closes."""
+
+    def __aiter__(self) -> AsyncIterator[ToAgent]: ...
+    async def send(self, message: ToServer) -> None: ...
+
+
+class Reconciler:
+    """Its work runs in `tasks`, and goes on whether or not a link is being served."""
+
+    def __init__(self, client: Client, tasks: asyncio.TaskGroup) -> None:
+        cluster = Cluster(client, Discovery(client))
+        self._context = Context(
+            cluster=cluster,
+            confinement=Confinement(cluster),
+            observer=Observer(cluster, tasks),
+            fetch=self._fetch,
+        )
+        self._tasks = tasks
+        self._workers: dict[str, Worker] = {}
+        self._link: Link | None = None
+        self._fetches: dict[str, asyncio.Future[Fetched | None]] = {}
+        self._unsent: dict[str, Report] = {}
+        self._has_unsent = asyncio.Event()
+
+    async def resume(self) -> None:
+        """Takes up the services that the cluster has records of. It needs no server."""
+        client = self._context.cluster.client
+        await records.ensure_home(client)
+        found = [Installation(name, file) async for name, file in records.load_all(client)]
+        for installation in found:
+            if assignment := resumed_assignment(installation):
+                self._context.observer.track(installation)
+                self._start(installation, assignment)
+
+    async def serve(self, link: Link) -> None:
+        self._link = link
+        for worker in self._workers.values():
+            if worker.report:
+                self._publish(worker.report)
+        replies = {asyncio.create_task(self._send_reports(link))}
+        try:
+            async for message in link:
+                match message:
+                    case Desired():
+                        for assignment in message.assignments:
+                            self._assign(assignment)
+                    case Fetched() if waiting := self._fetches.pop(message.digest, None):
+                        waiting.set_result(message)
+                    case Question():
+                        replies.add(reply := asyncio.create_task(self._answer(link, message)))
+                        reply.add_done_callback(replies.discard)
+                del message  # or the last source would stay in memory while we idle
+        finally:
+            self._link = None
+            while self._fetches:
+                self._fetches.popitem()[1].set_result(None)
+            for task in replies:
+                task.cancel()
+            await asyncio.gather(*replies, return_exceptions=True)
+
+    def _assign(self, assignment: Assignment) -> None:
+        if worker := self._workers.get(assignment.service):
+            worker.assign(assignment)
+        else:
+            self._start(self._installation(assignment.service), assignment)
+
+    def _installation(self, service: str) -> Installation:
+        if worker := self._workers.get(service):
+            return worker.installation
+        return Installation(service, records.RecordFile(self._context.cluster.client, service))
+
+    def _start(self, installation: Installation, assignment: Assignment) -> None:
+        worker = self._workers[assignment.service] = Worker(
+            self._context, installation, assignment, peers=self._workers, publish=self._publish
+        )
+        self._tasks.create_task(self._work(worker))
+
+    async def _work(self, worker: Worker) -> None:
+        await worker.run()
+        del self._workers[worker.assignment.service]
+        namespace = worker.assignment.inputs.policy.namespace
+        if all(w.assignment.inputs.policy.namespace != namespace for w in self._workers.values()):
+            try:
+                await self._context.confinement.leave(namespace)
+            except TradewindError as error:
+                log.warning("cannot delete our RoleBinding in %s: %s", namespace, error)
+
+    def _publish(self, report: Report) -> None:
+        self._unsent[report.service] = report
+        self._has_unsent.set()
+
+    async def _send_reports(self, link: Link) -> None:
+        while True:
+            await self._has_unsent.wait()
+            await asyncio.sleep(BATCH_SECONDS)
+            self._has_unsent.clear()
+            reports, self._unsent = self._unsent, {}
+            await link.send(Reports(list(reports.values())))
+
+    async def _fetch(self, digest: str) -> Source:
+        if not self._link:
+            raise Unavailable("waiting for the server, to fetch the source")
+        if not (waiting := self._fetches.get(digest)):
+            waiting = self._fetches[digest] = asyncio.get_running_loop().create_future()
+            await self._link.send(Fetch(digest))
+        await asyncio.wait([waiting], timeout=FETCH_SECONDS)
+        if not waiting.done():
+            self._fetches.pop(digest).set_result(None)
+        if (fetched := waiting.result()) is None:
+            raise Unavailable("the server did not send the source")
+        if fetched.data is None:
+            raise Invalid("the server no longer offers this source to this cluster")
+        return unpack(digest, fetched.data)
+
+    async def _answer(self, link: Link, question: Question) -> None:
+        installation = self._installation(question.service)
+        try:
+            if question.inputs:
+                preview = answers.diff if question.topic == "diff" else answers.render
+                result = await preview(self._context, installation, question.inputs)
+            else:
+                result = await answers.logs(self._context, installation)
+            answer = Answer(question.id, result)
+        except TradewindError as error:
+            answer = Answer(question.id, error=str(error))
+        except Exception:
+            log.exception("%s: unexpected error", question.service)
+            answer = Answer(question.id, error="an unexpected error in the agent; see its log")
+        await link.send(answer)

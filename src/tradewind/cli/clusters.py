@@ -1,0 +1,164 @@
+"""`tradewind cluster`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tradewind import __version__
+from tradewind.cli.options import Labels, Yes, confirm, parse_labels
+from tradewind.cli.output import Format, note, show, show_rows
+from tradewind.client import Api
+
+cluster = typer.Typer(help="Add, label and remove clusters.", no_args_is_help=True)
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The cluster's name.")]
+Kubeconfig = Annotated[Path | None, typer.Option(help="Agentless: the server connects with this.")]
+Context = Annotated[
+    str | None, typer.Option(help="The kubeconfig's context, if not the current one.")
+]
+Expires = Annotated[str, typer.Option(help="How long the join token can be used.")]
+_COLUMNS = ["name", "state", "agentless", "labels"]
+
+
+@cluster.command()
+def add(
+    name: Name,
+    label: Labels = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    expires: Expires = "24h",
+    output: Format = "text",
+) -> None:
+    """Add a cluster. It gets the default version of every service that selects it."""
+    labels, api = parse_labels(label), Api.from_environment()
+    result = api.post("clusters", name=name, labels=labels, **_access(kubeconfig, context, expires))
+    _show_enrolled(api, result, output)
+
+
+@cluster.command()
+def token(name: Name, expires: Expires = "24h", output: Format = "text") -> None:
+    """Make a new join token. Using it revokes the cluster's earlier credential."""
+    api = Api.from_environment()
+    _show_enrolled(api, api.post("clusters", name, "access", expires=expires), output)
+
+
+@cluster.command("kubeconfig")
+def replace_kubeconfig(
+    name: Name,
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    context: Context = None,
+    output: Format = "text",
+) -> None:
+    """Have the server connect with this kubeconfig from now on."""
+    api = Api.from_environment()
+    _show_enrolled(api, api.post("clusters", name, "access", **_access(file, context)), output)
+
+
+@cluster.command()
+def manifest(
+    name: Name,
+    image: Annotated[
+        str, typer.Option(help="An image with Tradewind in it.")
+    ] = f"tradewind:{__version__}",
+    server: Annotated[
+        str | None, typer.Option(help="The server, as the cluster reaches it.")
+    ] = None,
+    expires: Expires = "24h",
+    output: Format = "text",
+) -> None:
+    """Print the YAML that installs the agent, with a new join token in it."""
+    from tradewind.agent.manifest import agent_objects
+    from tradewind.documents.writer import dump
+
+    api = Api.from_environment()
+    join_token = api.post("clusters", name, "access", expires=expires)["join_token"]
+    server = server or api.server
+    if any(f"//{host}" in server for host in ("127.", "localhost", "[::1]")):
+        note(f"A pod cannot reach {server}; give the server's address with --server.")
+    objects = agent_objects(server=server, join_token=join_token, image=image)
+    show(output, {"apiVersion": "v1", "kind": "List", "items": objects}, dump(objects).rstrip())
+
+
+@cluster.command("list")
+def list_clusters(
+    selector: Annotated[str, typer.Option("--selector", "-l", help="Such as env=prod.")] = "*",
+    archived: Annotated[bool, typer.Option("--archived", help="Removed clusters instead.")] = False,
+    output: Format = "text",
+) -> None:
+    """List clusters."""
+    rows = Api.from_environment().get("clusters", selector=selector, archived=archived)
+    show_rows(output, list(map(_with_state, rows)), _COLUMNS, empty="No clusters.")
+
+
+@cluster.command("show")
+def show_cluster(name: Name, output: Format = "text") -> None:
+    """Show a cluster and its services."""
+    api = Api.from_environment()
+    result = _with_state(api.get("clusters", name)) | {"services": api.get("status", cluster=name)}
+    if output == "json":
+        return show(output, result, "")
+    show_rows(output, [result], _COLUMNS, empty="")
+    print()
+    columns = ["service", "group", "desired", "running", "state", "message"]
+    return show_rows(output, result["services"], columns, empty="It has no services.")
+
+
+@cluster.command("label")
+def label_cluster(
+    name: Name,
+    changes: Annotated[
+        list[str] | None, typer.Argument(metavar="KEY=VALUE|KEY-...", help="KEY- removes a label.")
+    ] = None,
+    label: Labels = None,
+    output: Format = "text",
+) -> None:
+    """Change labels. What now matches is installed; what no longer does is left, orphaned."""
+    if not (words := (changes or []) + (label or [])):
+        raise typer.BadParameter("give at least one key=value or key-")
+    removals = [word for word in words if word.endswith("-") and "=" not in word]
+    body = {word[:-1]: None for word in removals} | parse_labels(
+        [w for w in words if w not in removals]
+    )
+    result = Api.from_environment().call("PATCH", "clusters", name, "labels", body=body)
+    for warning in result["warnings"]:
+        note(warning)
+    labels = ",".join(f"{key}={value}" for key, value in result["labels"].items())
+    show(output, result, f"{name}: {labels or 'no labels'}")
+
+
+@cluster.command()
+def remove(name: Name, yes: Yes = False, output: Format = "text") -> None:
+    """Archive a cluster and revoke its credential. Nothing is uninstalled."""
+    api = Api.from_environment()
+    confirm(f"Remove the cluster {name} from the fleet?", yes=yes)
+    api.call("DELETE", "clusters", name)
+    show(
+        output, {"name": name, "archived": True}, f"Archived {name}. What runs there is untouched."
+    )
+
+
+def _access(kubeconfig: Path | None, context: str | None, expires: str = "24h") -> dict[str, Any]:
+    if kubeconfig is None:
+        return {"expires": expires}
+    from tradewind.kube import config
+
+    return {"kubeconfig": config.load(kubeconfig, context).as_kubeconfig()}
+
+
+def _show_enrolled(api: Api, result: Any, output: str) -> None:
+    for warning in result["warnings"]:
+        note(warning)
+    name, text = result["name"], f"The server connects to {result['name']} itself."
+    if result["join_token"]:
+        text = (
+            f"To connect {name}, run this wherever its kubeconfig is:\n"
+            f"  tradewind agent --server {api.server} --join-token {result['join_token']}\n"
+            f"or install the agent in it:\n  tradewind cluster manifest {name} | kubectl apply -f -"
+        )
+    show(output, result, text)
+
+
+def _with_state(row: Any) -> Any:
+    return row | {
+        "state": "archived" if row["archived_at"] else "online" if row["online"] else "offline"
+    }

@@ -1,0 +1,120 @@
+"""`tradewind demo`."""
+
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tradewind.cli import follow
+from tradewind.cli.output import Format, note, show
+from tradewind.cli.processes import parse_address
+from tradewind.cli.publishing import upload
+from tradewind.errors import Conflict, TradewindError
+
+if TYPE_CHECKING:
+    from tradewind.sandbox.fleet import Sandbox
+
+commands = typer.Typer()
+SERVICE = "hello"
+_LABELS = [
+    {"env": "dev", "region": "eu"},
+    {"env": "prod", "region": "eu"},
+    {"env": "prod", "region": "us"},
+]
+_SIMULATED = (
+    "These are real Kubernetes control planes with a simulated node: their pods run no containers."
+)
+
+
+@commands.command()
+def demo(
+    kubeconfig: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, dir_okay=False, help="Use this cluster of yours. Repeatable."),
+    ] = None,
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Port 0 picks a free one.")
+    ] = "127.0.0.1:0",
+    output: Format = "text",
+) -> None:
+    """Start three local clusters, a server and agents, and deploy a small chart to them."""
+    from tradewind.sandbox.fleet import Sandbox
+
+    address = parse_address(listen)
+    stop_signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    for number in stop_signals:
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), Sandbox() as sandbox:
+        try:
+            _run(sandbox, kubeconfig or [], address, output)
+        finally:
+            for number in stop_signals:  # a second Ctrl-C must not cut the clean-up short
+                signal.signal(number, signal.SIG_IGN)
+            note("Stopping.")
+            if kubeconfig:
+                _leave(sandbox)
+
+
+def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int], output: str) -> None:
+    from tradewind.delivery import service_file
+    from tradewind.sandbox import DEMO_SERVICE
+    from tradewind.sandbox.guests import check_unmanaged
+
+    for path in own:
+        check_unmanaged(path)
+    if not own:
+        note("Starting three Kubernetes control planes on loopback.")
+    kubeconfigs = own or sandbox.start_clusters(len(_LABELS))
+    note("Starting the server and an agent for each cluster.")
+    api = sandbox.start_server(*address)
+    for number, path in enumerate(kubeconfigs):
+        sandbox.join(f"c{number + 1}", path, _LABELS[number % len(_LABELS)])
+    sandbox.await_online()
+
+    note(f"Publishing and deploying {SERVICE} 1.0.")
+    api.post("publications", version="1.0", drafts=upload(api, [service_file.load(DEMO_SERVICE)]))
+    started = api.post("services", SERVICE, "deploy", version="1.0", allGroups=True)
+    rollout = follow.watch(api, started["id"])
+    if rollout["state"] != "succeeded":
+        raise Conflict(follow.summary(rollout))
+    note(follow.summary(rollout))
+
+    result = {"server": api.server, "token": api.token, "kubeconfigs": list(map(str, kubeconfigs))}
+    lines = [
+        "",
+        f"These are your own clusters. Ctrl-C removes {SERVICE} from them." if own else _SIMULATED,
+        "In another terminal:",
+        "",
+        f"export TRADEWIND_SERVER={api.server}",
+        f"export TRADEWIND_TOKEN={api.token}",
+        f"export KUBECONFIG={kubeconfigs[0].resolve()}",
+        f'export PATH="{Path(sys.executable).parent}:$PATH"',
+        "",
+        "tradewind status",
+        f"tradewind publish {DEMO_SERVICE} --version 1.1",
+        f"tradewind diff {SERVICE} 1.1",
+        f"tradewind deploy {SERVICE} 1.1 --group prod",
+        f"tradewind rollback {SERVICE}",
+        "",
+        "Ctrl-C stops everything.",
+    ]
+    show(output, result, "\n".join(lines))
+    if output == "json":
+        note(lines[1])
+    sandbox.processes.watch_over()
+
+
+def _leave(sandbox: "Sandbox") -> None:
+    """Takes what the demo deployed out of the user's own clusters."""
+    if not sandbox.has_server:
+        return
+    try:
+        for name in {row["service"] for row in sandbox.api.get("status")}:
+            # What the user deployed meanwhile is theirs to keep.
+            started = sandbox.api.post("services", name, "remove", keepObjects=name != SERVICE)
+            note(follow.summary(follow.watch(sandbox.api, started["id"])))
+    except TradewindError as error:
+        note(f"Could not remove {SERVICE}: {error}")

@@ -1,0 +1,62 @@
+"""Printing a fleet diff."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import typer
+
+from tradewind.cli.output import count, harmless, some
+
+MANIFEST_LINES = 30
+_SIGNS = {"create": "+", "update": "~", "recreate": "!", "delete": "-", "keep": "="}
+_COLOURS = {"+": "green", "-": "red", "~": "yellow", "!": "red"}
+Line = tuple[str, str]  # the sign that colours it, and the text
+
+
+def print_diff(diff: Any) -> None:
+    for group in diff["groups"]:
+        checked = f" (dry run on {some(group['checked_on'], 3)})" if group["checked_on"] else ""
+        clusters = group["clusters"]
+        typer.secho(f"{count(len(clusters), 'cluster')}: {some(clusters)}{checked}", bold=True)
+        for sign, text in _lines(group):
+            typer.secho("  " + harmless(text), fg=_COLOURS.get(sign))
+        print()
+    print(f"Dry runs cover {diff['covered']:,} of {count(diff['clusters'], 'cluster')}.")
+
+
+def _lines(group: Any) -> Iterator[Line]:
+    if group["error"]:
+        yield "!", f"would fail: {group['error']}"
+    elif group["checked_on"] and not group["changes"]:
+        yield "", "no changes"
+    for change in group["changes"]:
+        sign = _SIGNS[change["action"]]
+        yield sign, f"{sign} {change['action']} {change['object']}"
+        for field in change["fields"]:
+            yield from _field(field["path"], field["before"], field["after"])
+        if change["manifest"]:
+            from tradewind.documents.writer import dump
+
+            lines = dump([change["manifest"]]).splitlines()
+            yield from (("", f"    {line}") for line in lines[:MANIFEST_LINES])
+            if len(lines) > MANIFEST_LINES:
+                yield "", f"    ... {count(len(lines) - MANIFEST_LINES, 'more line')}; see -o json"
+    for hook in group["hooks"]:
+        yield "", f"hook {hook}"
+    if group["note"]:
+        yield "", group["note"]
+
+
+def _field(path: str, before: Any, after: Any) -> Iterator[Line]:
+    if isinstance(before, str) and isinstance(after, str) and "\n" in before + after:
+        from difflib import unified_diff
+
+        yield "", f"    {path}:"
+        lines = list(unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=2))[2:]
+        yield from ((line[:1], f"      {line}") for line in lines)
+    else:
+        old, new = (
+            "(none)" if v is None else json.dumps(v, ensure_ascii=False) for v in (before, after)
+        )
+        yield "", f"    {path}: {old} -> {new}"

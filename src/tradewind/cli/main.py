@@ -1,0 +1,50 @@
+"""The `tradewind` command. Verbs import what they need late, so that each starts quickly."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from tradewind import __version__
+from tradewind.cli import clusters, demo, processes, publishing, rollouts, status, tokens
+from tradewind.cli.output import note
+from tradewind.errors import TradewindError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in (demo, processes, publishing, rollouts, status):
+    app.add_typer(module.commands)
+app.add_typer(clusters.cluster, name="cluster")
+app.add_typer(rollouts.rollout, name="rollout")
+app.add_typer(tokens.token, name="token")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def tradewind(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Ship services to fleets of Kubernetes clusters.
+
+    Commands that call the server read TRADEWIND_SERVER and TRADEWIND_TOKEN.
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="tradewind")
+    except (TradewindError, OSError) as error:
+        note(f"error: {error}")
+        sys.exit(1)
+    except Exception as error:
+        if os.environ.get("TRADEWIND_DEBUG"):
+            raise
+        note(f"error: unexpected {type(error).__name__}: {error} (TRADEWIND_DEBUG=1 shows where)")
+        sys.exit(1)

@@ -1,0 +1,71 @@
+"""Commands that keep running: the server and the agent."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tradewind.cli.output import Format
+
+commands = typer.Typer()
+
+
+def parse_address(listen: str) -> tuple[str, int]:
+    host, _, port = listen.rpartition(":")
+    if not (port.isdecimal() and int(port) < 65536):
+        raise typer.BadParameter(f"--listen must look like 127.0.0.1:8420, not {listen!r}")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def _log_to_stderr() -> None:
+    import logging
+
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+
+
+@commands.command()
+def server(
+    data: Annotated[Path, typer.Option(help="The folder for the database and the keys.")] = Path(
+        "tradewind-data"
+    ),
+    listen: Annotated[str, typer.Option(metavar="HOST:PORT")] = "127.0.0.1:8420",
+    database: Annotated[
+        str | None,
+        typer.Option(envvar="TRADEWIND_DATABASE", help="postgresql://..., in place of SQLite."),
+    ] = None,
+    allow_command: Annotated[
+        list[str] | None,
+        typer.Option(help="A credential plug-in that agentless clusters' kubeconfigs may run."),
+    ] = None,
+    output: Format = "text",
+) -> None:
+    """Run the server. Its first start writes the administrator's token to DATA/admin-token."""
+    host, port = parse_address(listen)
+    _log_to_stderr()
+    from tradewind.server.main import main
+
+    main(
+        data=data, host=host, port=port, database_url=database, allowed_commands=allow_command or []
+    )
+
+
+@commands.command()
+def agent(
+    server: Annotated[str, typer.Option(envvar="TRADEWIND_SERVER", metavar="URL")],
+    join_token: Annotated[
+        str, typer.Option(envvar="TRADEWIND_JOIN_TOKEN", help="From `cluster add`.")
+    ],
+    kubeconfig: Annotated[
+        Path | None, typer.Option(help="By default the pod's or the user's.")
+    ] = None,
+    output: Format = "text",
+) -> None:
+    """Run a cluster's agent. It keeps its credential in the cluster: the same line restarts it."""
+    if not server.startswith(("http://", "https://")):
+        raise typer.BadParameter("--server must start with http:// or https://")
+    if not (join_token := join_token.strip()).replace("_", "").isalnum():
+        raise typer.BadParameter("--join-token is not a join token")
+    _log_to_stderr()
+    from tradewind.agent.main import main
+
+    main(server=server, join_token=join_token, kubeconfig=kubeconfig)

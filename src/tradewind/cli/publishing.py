@@ -1,0 +1,150 @@
+"""Commands that start from a service file."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tradewind.cli.diffs import print_diff
+from tradewind.cli.options import Clusters, Groups, Labels, parse_labels, scope
+from tradewind.cli.output import Format, note, show, some
+from tradewind.client import Api
+from tradewind.errors import Invalid
+
+if TYPE_CHECKING:
+    from tradewind.delivery.service_file import LocalService
+
+commands = typer.Typer()
+UNPUBLISHED = "unpublished"
+_PATH_HELP = "A service file, or a folder with a tradewind.yaml."
+_VERSION_HELP = "What `version.name` stands for."
+
+
+@commands.command()
+def init(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[FOLDER]", exists=True, file_okay=False)
+    ] = Path(),
+    name: Annotated[
+        str | None, typer.Option(help="By default the chart's or the folder's.")
+    ] = None,
+    output: Format = "text",
+) -> None:
+    """Write a tradewind.yaml for the chart or manifests in this folder."""
+    from tradewind.delivery.scaffold import write_service_file
+
+    path, head = write_service_file(folder, name)
+    steps = f"  tradewind publish {folder} --version 1\n  tradewind deploy {head['name']} 1"
+    show(output, {"path": str(path), **head}, f"Wrote {path}. Check its groups, then:\n{steps}")
+
+
+@commands.command()
+def publish(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help=_PATH_HELP)],
+    version: Annotated[str, typer.Option(help="The new version's name.")],
+    version_only: Annotated[
+        bool, typer.Option("--version-only", help="Leave the service record as it is.")
+    ] = False,
+    output: Format = "text",
+) -> None:
+    """Store an immutable version, and the service record. No cluster changes."""
+    from tradewind.delivery import service_file
+
+    api = Api.from_environment()
+    drafts = upload(api, [service_file.load(path) for path in paths])
+    results = api.post("publications", version=version, drafts=drafts, versionOnly=version_only)
+    lines = [
+        f"Published {result['service']} {version}"
+        if result["created"]
+        else f"{result['service']} {version} is published already, with the same content"
+        + (", and its record is updated" if result["record_changed"] else "")
+        for result in results
+    ]
+    show(output, results[0] if len(paths) == 1 else results, "\n".join(lines))
+
+
+@commands.command()
+def render(
+    path: Annotated[Path, typer.Argument(metavar="[PATH]", help=_PATH_HELP)] = Path(),
+    cluster: Annotated[str | None, typer.Option(help="As this cluster would render it.")] = None,
+    group: Annotated[str | None, typer.Option(help="With this group's values.")] = None,
+    label: Labels = None,
+    version: Annotated[str, typer.Option(help=_VERSION_HELP)] = UNPUBLISHED,
+    output: Format = "text",
+) -> None:
+    """Print the objects that a service would apply. Without --cluster, it needs no server."""
+    from tradewind.delivery import service_file
+    from tradewind.delivery.local_render import STAND_IN, render_locally, stand_in_labels
+    from tradewind.documents.writer import dump
+
+    if cluster and (label or group):
+        raise typer.BadParameter("--cluster brings its own labels and group")
+    service, labels, objects = service_file.load(path), parse_labels(label), None
+    record = service.draft.record
+    if cluster:
+        api = Api.from_environment()
+        found = api.get("clusters", cluster)
+        labels = found["labels"]
+        if not (group := record.group_of(labels)):
+            raise Invalid(f"no group of {record.name} selects the cluster {cluster}")
+        remark = f"{cluster} is offline: rendered here, without `lookup` or its API list"
+        if found["online"]:
+            [draft] = upload(api, [service])
+            body = {"version": version, "draft": draft, "clusters": [cluster]}
+            answer = api.post("services", record.name, "render", **body)
+            objects, remark = answer["objects"], answer["note"]
+    else:
+        group = group or record.group_of(labels) or next(iter(record.groups))
+        made_up = stand_in_labels(service, labels)
+        labels |= made_up
+        remarks = [f"for the group {group}"] * (len(record.groups) > 1)
+        remarks += [f"with {STAND_IN!r} for the labels {some(list(made_up))}"] * bool(made_up)
+        remark = f"Rendered {', '.join(remarks)}; see --group and --label" if remarks else ""
+    if objects is None:
+        objects = render_locally(
+            service, version=version, group=group, cluster=cluster or STAND_IN, labels=labels
+        )
+    if remark:
+        note(remark)
+    show(output, objects, "" if output == "json" else dump(objects).removesuffix("\n"))
+
+
+@commands.command()
+def diff(
+    subject: Annotated[
+        str, typer.Argument(metavar="SERVICE|PATH", help=f"A service. {_PATH_HELP}")
+    ],
+    published: Annotated[
+        str | None, typer.Argument(metavar="[VERSION]", help="With a service.")
+    ] = None,
+    group: Groups = None,
+    cluster: Clusters = None,
+    version: Annotated[
+        str, typer.Option(help=f"With a path: {_VERSION_HELP.lower()}")
+    ] = UNPUBLISHED,
+    output: Format = "text",
+) -> None:
+    """Show what a version, or files not yet published, would change on each cluster."""
+    if published is None and not Path(subject).exists():
+        raise typer.BadParameter(f"there is no file {subject}; for a service, give a version too")
+    api = Api.from_environment()
+    body: dict[str, Any] = {"version": published or version, **scope(group, cluster)}
+    if published is None:
+        from tradewind.delivery import service_file
+
+        [body["draft"]] = upload(api, [service_file.load(Path(subject))])
+        subject = body["draft"]["record"]["name"]
+    result = api.post("services", subject, "diff", **body)
+    if output == "json":
+        show(output, result, "")
+    else:
+        print_diff(result)
+    if any(entry["error"] for entry in result["groups"]):
+        raise Invalid("this version would fail on some clusters")
+
+
+def upload(api: Api, services: "list[LocalService]") -> list[Any]:
+    """Sends the sources, and returns the drafts that refer to them."""
+    for digest, packed in {s.draft.content.source: s.packed for s in services}.items():
+        api.call("PUT", "sources", digest, body=packed)
+    return [service.draft.model_dump() for service in services]

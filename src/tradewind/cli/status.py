@@ -1,0 +1,72 @@
+"""Commands that show what runs and what happened."""
+
+import json
+from typing import Annotated, Literal
+
+import typer
+
+from tradewind.cli.options import Service
+from tradewind.cli.output import Format, show, show_rows
+from tradewind.client import Api
+
+commands = typer.Typer()
+AnyService = Annotated[str | None, typer.Argument(metavar="[SERVICE]", help="Only this service.")]
+AnyCluster = Annotated[str | None, typer.Option(help="Only this cluster.")]
+State = Literal[
+    "pending", "progressing", "healthy", "failed", "drifted", "offline", "orphaned", "suspended"
+]
+
+
+@commands.command()
+def status(
+    service: AnyService = None,
+    cluster: AnyCluster = None,
+    state: Annotated[State | None, typer.Option(help="Only this state.")] = None,
+    output: Format = "text",
+) -> None:
+    """Show what each cluster should run, what it runs, and how that is doing."""
+    rows = Api.from_environment().get("status", service=service, cluster=cluster, state=state)
+    columns = ["service", "cluster", "group", "desired", "running", "state", "message"]
+    show_rows(output, rows, columns, empty="Nothing matches." if state else "Nothing is deployed.")
+
+
+@commands.command()
+def versions(service: Service, output: Format = "text") -> None:
+    """List a service's versions, newest first."""
+    rows = Api.from_environment().get("services", service, "versions")
+    columns = ["version", "published_at", "published_by", "default_for"]
+    show_rows(output, rows, columns, empty="No versions yet.")
+
+
+@commands.command()
+def logs(
+    service: Service,
+    cluster: Annotated[str, typer.Argument(metavar="CLUSTER")],
+    output: Format = "text",
+) -> None:
+    """Show why a service fails on a cluster, and the end of the failing pod's or hook's log."""
+    result = Api.from_environment().get("services", service, "clusters", cluster, "logs")
+    text = f"{result['reason']}\n\n{result['log']}".strip()
+    show(output, result, text or f"No pod or hook of {service} is failing on {cluster}.")
+
+
+@commands.command()
+def events(
+    service: AnyService = None,
+    cluster: AnyCluster = None,
+    after: Annotated[
+        int | None, typer.Option(help="Those that follow the event with this id.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, max=10_000)] = 100,
+    output: Format = "text",
+) -> None:
+    """List the latest changes, drift repairs included."""
+    rows = Api.from_environment().get(
+        "events", service=service, cluster=cluster, after=after, limit=limit
+    )
+    if output != "json":
+        rows = [
+            row | {"data": json.dumps(row["data"], ensure_ascii=False)[1:-1][:200]} for row in rows
+        ]
+    columns = ["id", "at", "type", "actor", "service", "cluster", "data"]
+    show_rows(output, rows, columns, empty="No events.")

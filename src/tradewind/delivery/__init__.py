@@ -1,0 +1,1 @@
+"""Services, versions, placements and rollouts."""

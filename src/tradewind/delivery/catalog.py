@@ -1,0 +1,94 @@
+"""Looking up services, their versions and their groups' defaults."""
+
+from functools import lru_cache
+
+import sqlalchemy as sa
+
+from tradewind.delivery.spec import Content, ServiceRecord
+from tradewind.delivery.tables import group_defaults, services, sources, versions
+from tradewind.delivery.values import Version
+from tradewind.errors import NotFound, near_miss
+from tradewind.protocol.messages import ADOPTED
+from tradewind.storage.database import Transaction
+from tradewind.storage.views import Time, View
+
+HISTORY = 50
+_RECORD = sa.select(services.c.record).where(services.c.name == sa.bindparam("service"))
+_VERSION = (
+    sa.select(versions.c.content, versions.c.published_at, sources.c.expressions)
+    .join_from(versions, sources)
+    .where(versions.c.service == sa.bindparam("service"), versions.c.name == sa.bindparam("name"))
+)
+_DEFAULTS = sa.select(group_defaults).where(group_defaults.c.service == sa.bindparam("service"))
+_parse_record = lru_cache(maxsize=4096)(ServiceRecord.model_validate_json)
+
+
+class VersionView(View):
+    version: str
+    digest: str
+    source: str
+    published_at: Time
+    published_by: str
+    default_for: list[str]
+
+
+def record_if_any(connection: sa.Connection, service: str) -> ServiceRecord | None:
+    text = connection.scalar(_RECORD, {"service": service})
+    return _parse_record(text) if text else None
+
+
+def record(connection: sa.Connection, service: str) -> ServiceRecord:
+    if found := record_if_any(connection, service):
+        return found
+    known = connection.scalars(sa.select(services.c.name))
+    raise NotFound(f"no service named {service}{near_miss(service, known)}")
+
+
+def records(connection: sa.Connection) -> list[ServiceRecord]:
+    texts = connection.scalars(sa.select(services.c.record).order_by(services.c.name))
+    return [_parse_record(text) for text in texts]
+
+
+def version(connection: sa.Connection, service: str, name: str) -> Version:
+    if name == ADOPTED:  # the cluster keeps its objects
+        return Version(name, Content(source="sha256:" + "0" * 64))
+    if row := connection.execute(_VERSION, {"service": service, "name": name}).first():
+        return Version(name, Content.model_validate_json(row.content), *row[1:])
+    known = connection.scalars(sa.select(versions.c.name).where(versions.c.service == service))
+    raise NotFound(f"{service} has no version {name}{near_miss(name, known)}")
+
+
+def list_versions(connection: sa.Connection, service: str) -> list[VersionView]:
+    """Newest first."""
+    groups, histories = record(connection, service).groups, defaults(connection, service)
+    shown = (column for column in versions.c if column.name != "content")
+    query = sa.select(*shown).where(versions.c.service == service)
+    return [
+        VersionView(
+            **row._mapping,
+            version=row.name,
+            default_for=[group for group in groups if histories.get(group, [])[-1:] == [row.name]],
+        )
+        for row in connection.execute(query.order_by(versions.c.published_at.desc()))
+    ]
+
+
+def defaults(connection: sa.Connection, service: str) -> dict[str, list[str]]:
+    """For each group, the versions that it has had as its default. The last is the present one."""
+    rows = connection.execute(_DEFAULTS, {"service": service})
+    return {row.group_name: row.history for row in rows}
+
+
+def set_defaults(transaction: Transaction, service: str, group: str, history: list[str]) -> None:
+    transaction.upsert(
+        group_defaults, [{"service": service, "group_name": group, "history": history}]
+    )
+
+
+def advanced(history: list[str], name: str) -> list[str]:
+    return [*(earlier for earlier in history if earlier != name), name][-HISTORY:]
+
+
+def rewound(history: list[str], name: str) -> list[str]:
+    """Without what came after `name`, so that the next rollback goes further back."""
+    return history[: history.index(name) + 1] if name in history else history

@@ -1,0 +1,34 @@
+"""Rendering a service file on this machine, with no server and no cluster."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+
+from tradewind.delivery.service_file import LocalService
+from tradewind.delivery.values import Resolver
+from tradewind.documents.placeholders import expressions_in
+from tradewind.kube.objects import Json
+from tradewind.render import helm
+from tradewind.render.renderer import render
+
+STAND_IN = "example"
+_LABEL = re.compile(r"""cluster\.labels(?:\.(\w+)\b(?!\s*\()|\[["']([^"']+)["']\])""")
+
+
+def stand_in_labels(service: LocalService, given: Mapping[str, str]) -> dict[str, str]:
+    """A made-up value for each label that an expression reads and that was not given."""
+    version = service.as_version("")
+    expressions = expressions_in(version.content.model_dump()) + (version.expressions or [])
+    read = {dotted or indexed for text in expressions for dotted, indexed in _LABEL.findall(text)}
+    return dict.fromkeys(sorted(read - given.keys()), STAND_IN)
+
+
+def render_locally(
+    service: LocalService, *, version: str, group: str, cluster: str, labels: Mapping[str, str]
+) -> list[Json]:
+    record = service.draft.record
+    record.check_groups([group])
+    inputs = Resolver(record, service.as_version(version)).resolve(group, cluster, labels).inputs
+    release = helm.Release(name=record.name, namespace=record.namespace)
+    rendered = asyncio.run(render(service.source, inputs, release))
+    return rendered.objects + rendered.hooks

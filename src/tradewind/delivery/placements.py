@@ -1,0 +1,200 @@
+"""Placements: what one service should be on one cluster. `place` is the one way to move one."""
+
+import secrets
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import sqlalchemy as sa
+
+from tradewind.delivery import catalog
+from tradewind.delivery.tables import inputs, placements, sources
+from tradewind.delivery.values import Resolved
+from tradewind.protocol.messages import Action, Assignment, Inputs, State
+from tradewind.storage.database import Transaction, in_batches
+
+# `redeploy` runs even where nothing has changed; `abandon` removes but keeps the objects.
+Kind = Literal["deploy", "redeploy", "rollback", "restart", "remove", "abandon"]
+REMOVALS = ("remove", "abandon")
+_ACTIONS: dict[Kind, Action] = {"rollback": "rollback", "remove": "remove", "abandon": "abandon"}
+
+
+@dataclass
+class Placement:
+    """A row of the `placements` table."""
+
+    service: str
+    cluster_id: int
+    group_name: str = ""
+    orphaned: bool = False
+    version: str = ""
+    inputs: str | None = None
+    action: Action = "install"
+    attempt: str = ""
+    revision: int = 0
+    suspended: bool = False
+    restarted_at: str = ""
+    rollout_id: int | None = None
+    chosen_by: int = 0
+    awaited_revision: int = 0
+    state: State = "pending"
+    message: str = ""
+    applied: str | None = None
+    running: str | None = None
+    good_versions: list[str] = field(default_factory=list)
+    repaired_at: float = 0
+
+
+class Move(NamedTuple):
+    service: str
+    cluster_id: int
+    group_name: str
+    version: str
+    inputs: str | None
+
+
+class Reassigned(NamedTuple):
+    """The cluster has to be told."""
+
+    cluster_id: int
+    service: str
+
+
+_ALL = sa.select(*(placements.c[column.name] for column in fields(Placement)))
+_OF_SERVICE = _ALL.where(placements.c.service == sa.bindparam("service"))
+_AMONG = sa.and_(
+    placements.c.service.in_(sa.bindparam("services", expanding=True)),
+    placements.c.cluster_id.in_(sa.bindparam("clusters", expanding=True)),
+)
+_BY_KEYS = _ALL.where(_AMONG)
+_ASSIGNED = sa.select(
+    *placements.c["cluster_id", "service", "attempt", "revision", "action", "suspended"],
+    *placements.c["restarted_at", "inputs"],
+).where(placements.c.inputs.is_not(None))
+_ASSIGNED_BY_KEYS = _ASSIGNED.where(_AMONG)
+_INPUTS = sa.select(inputs.c.digest, inputs.c.data).where(
+    inputs.c.digest.in_(sa.bindparam("digests", expanding=True))
+)
+_SOURCE = sa.select(sources.c.data).where(sources.c.digest == sa.bindparam("digest"))
+_SOURCE_IF_ASSIGNED = _SOURCE.where(
+    sa.exists().where(
+        placements.c.cluster_id == sa.bindparam("cluster"),
+        placements.c.inputs == inputs.c.digest,
+        inputs.c.source == sa.bindparam("digest"),
+    )
+)
+
+
+def of_service(connection: sa.Connection, service: str) -> dict[int, Placement]:
+    rows = connection.execute(_OF_SERVICE, {"service": service})
+    return {row.cluster_id: Placement(*row) for row in rows}
+
+
+def of_cluster(connection: sa.Connection, cluster_id: int) -> dict[str, Placement]:
+    rows = connection.execute(_ALL.where(placements.c.cluster_id == cluster_id))
+    return {row.service: Placement(*row) for row in rows}
+
+
+def by_keys(
+    connection: sa.Connection, keys: Collection[tuple[int, str]]
+) -> dict[tuple[int, str], Placement]:
+    return {
+        (row.cluster_id, row.service): Placement(*row) for row in _rows(connection, _BY_KEYS, keys)
+    }
+
+
+def _rows(
+    connection: sa.Connection, query: sa.Executable, keys: Collection[tuple[int, str]]
+) -> Iterable[sa.Row[*tuple[Any, ...]]]:
+    for batch in in_batches(sorted(keys)):
+        wanted = set(batch)
+        among = {
+            "clusters": list({key[0] for key in batch}),
+            "services": list({key[1] for key in batch}),
+        }
+        yield from (
+            r for r in connection.execute(query, among) if (r.cluster_id, r.service) in wanted
+        )
+
+
+def save(transaction: Transaction, changed: Iterable[Placement]) -> None:
+    transaction.upsert(placements, [vars(placement) for placement in changed])
+
+
+def store_inputs(transaction: Transaction, resolved: Iterable[Resolved]) -> None:
+    rows = {
+        r.digest: {"digest": r.digest, "source": r.inputs.source, "data": r.data} for r in resolved
+    }
+    transaction.upsert(inputs, list(rows.values()))
+
+
+def place(
+    transaction: Transaction, kind: Kind, moves: list[Move], *, rollout_id: int | None = None
+) -> list[Placement]:
+    """Returns the placements in the order of `moves`. Their clusters are told after the commit."""
+    keys = [(move.cluster_id, move.service) for move in moves]
+    existing = by_keys(transaction.connection, keys)
+    placed = [existing.get(key) or Placement(key[1], key[0]) for key in keys]
+    attempt = secrets.token_hex(6)
+    for move, placement in zip(moves, placed, strict=True):
+        placement.rollout_id = rollout_id
+        if kind == "restart":
+            placement.restarted_at = datetime.fromtimestamp(transaction.now, UTC).isoformat()
+        else:
+            placement.group_name, placement.chosen_by = move.group_name, rollout_id or 0
+            if _is_there_already(kind, placement, move):
+                continue  # so that a repeated command runs no hook again
+            if kind == "rollback":
+                trusted = [v for v in placement.good_versions if v != placement.version]
+                placement.good_versions = catalog.rewound(trusted, move.version)
+            placement.version, placement.inputs = move.version, move.inputs
+            placement.action = _ACTIONS.get(kind, "install")
+            placement.attempt, placement.restarted_at = attempt, ""
+            placement.suspended &= kind not in REMOVALS
+        placement.revision = placement.awaited_revision = placement.revision + 1
+        placement.state, placement.message = "pending", ""
+        transaction.signals.add(Reassigned(move.cluster_id, move.service))
+    save(transaction, placed)
+    return placed
+
+
+def _is_there_already(kind: Kind, placement: Placement, move: Move) -> bool:
+    if placement.state == "failed" or not placement.attempt:
+        return False
+    if kind in REMOVALS:
+        return placement.action == kind
+    return kind == "deploy" and placement.action not in REMOVALS and placement.inputs == move.inputs
+
+
+def assignments(
+    connection: sa.Connection, *, whole: Collection[int], changed: Collection[tuple[int, str]]
+) -> Mapping[int, list[Assignment]]:
+    """All of some clusters' assignments, and the changed ones of others."""
+    rows = list(
+        _rows(connection, _ASSIGNED_BY_KEYS, [key for key in changed if key[0] not in whole])
+    )
+    for ids in in_batches(whole):
+        rows += connection.execute(_ASSIGNED.where(placements.c.cluster_id.in_(ids)))
+    decoded = {
+        digest: msgspec.msgpack.decode(data, type=Inputs)
+        for digests in in_batches({row.inputs for row in rows})
+        for digest, data in connection.execute(_INPUTS, {"digests": digests})
+    }
+    found: dict[int, list[Assignment]] = {cluster_id: [] for cluster_id in whole}
+    for cluster_id, service, attempt, revision, action, suspended, restarted_at, digest in rows:
+        assignment = Assignment(
+            service, attempt, revision, action, decoded[digest], suspended, restarted_at
+        )
+        found.setdefault(cluster_id, []).append(assignment)
+    return found
+
+
+def source_for(
+    connection: sa.Connection, cluster_id: int, digest: str, *, is_previewing: bool
+) -> bytes | None:
+    """A cluster may read only the sources that it is assigned, or is being asked about."""
+    query = _SOURCE if is_previewing else _SOURCE_IF_ASSIGNED
+    data: bytes | None = connection.scalar(query, {"cluster": cluster_id, "digest": digest})
+    return data

@@ -1,0 +1,171 @@
+"""Storing sources, versions and service records. None of it moves a cluster."""
+
+import hashlib
+from graphlib import CycleError, TopologicalSorter
+
+import sqlalchemy as sa
+
+from tradewind.access.tokens import Caller
+from tradewind.delivery import catalog, membership
+from tradewind.delivery.service_file import source_expressions
+from tradewind.delivery.spec import Content, Draft, ServiceRecord
+from tradewind.delivery.tables import placements, services, sources, versions
+from tradewind.delivery.values import Version, check_expressions
+from tradewind.documents.placeholders import templated
+from tradewind.errors import Conflict, Invalid, NotFound
+from tradewind.events.log import append, event
+from tradewind.protocol.messages import encode
+from tradewind.render.objects import check_object
+from tradewind.render.source import Manifests, unpack
+from tradewind.storage.database import Database, Transaction
+from tradewind.storage.views import View
+
+
+class Published(View):
+    service: str
+    version: str
+    digest: str
+    created: bool
+    record_changed: bool
+
+
+def store_source(database: Database, digest: str, packed: bytes, caller: Caller) -> None:
+    with database.read() as connection:
+        if not caller.admin:
+            owners = {owner for record in catalog.records(connection) for owner in record.owners}
+            if not any(f"team:{team}" in owners for team in caller.teams):
+                caller.require_admin("upload a source without owning a service")
+        if connection.scalar(sa.select(sources.c.digest).where(sources.c.digest == digest)):
+            return
+    source = unpack(digest, packed)
+    for item in source.objects if isinstance(source, Manifests) else []:
+        check_object(item, "the source")
+    row = {"digest": digest, "data": packed, "expressions": source_expressions(source)}
+    with database.write() as transaction:
+        transaction.upsert(sources, [row | {"created_at": transaction.now}])
+
+
+def admit(connection: sa.Connection, draft: Draft, name: str, caller: Caller) -> Version:
+    """Checks a draft to publish or preview. The stored record says who may, not the draft."""
+    stored = catalog.record_if_any(connection, draft.record.name)
+    if stored is None:
+        caller.require_admin("create a service")
+    else:
+        caller.require_among(stored.owners, f"publish {stored.name}")
+    content = draft.content
+    for _, text in templated([content.values, content.group_values]):
+        check_expressions(text)
+    query = sa.select(sources.c.expressions).where(sources.c.digest == content.source)
+    if not (source := connection.execute(query).first()):
+        raise NotFound(f"the source {content.source} has not been uploaded")
+    return Version(name, content, float("inf"), source.expressions)
+
+
+def check_record(connection: sa.Connection, record: ServiceRecord, caller: Caller) -> bool:
+    """Whether the record differs from the stored one. Refuses a change that is not allowed."""
+    stored = catalog.record_if_any(connection, record.name)
+    if stored and stored.model_dump_json() == record.model_dump_json():
+        return False
+    caller.require_admin(f"change the record of {record.name}; --version-only leaves it alone")
+    installed = sa.select(placements.c.cluster_id).where(placements.c.service == record.name)
+    if stored and stored.namespace != record.namespace and connection.execute(installed).first():
+        raise Conflict(
+            f"{record.name} is installed in the namespace {stored.namespace}; to move it to "
+            f"{record.namespace}, first run `tradewind remove {record.name}`"
+        )
+    return True
+
+
+def publish(
+    transaction: Transaction, drafts: list[Draft], name: str, caller: Caller, *, version_only: bool
+) -> list[Published]:
+    """All of the drafts, or none."""
+    connection = transaction.connection
+    results: list[Published] = []
+    for draft in drafts:
+        service = draft.record.name
+        if any(result.service == service for result in results):
+            raise Invalid(f"two of the files are for the service {service}")
+        admit(connection, draft, name, caller)
+        if version_only:
+            catalog.record(connection, service)
+        changed = not version_only and check_record(connection, draft.record, caller)
+        if changed:
+            _store_record(transaction, draft.record, caller)
+        digest = _digest(draft.content)
+        created = _store_version(transaction, draft, name, digest, caller)
+        results.append(
+            Published(
+                service=service,
+                version=name,
+                digest=digest,
+                created=created,
+                record_changed=changed,
+            )
+        )
+    if any(result.record_changed for result in results):
+        _check_no_cycle(connection)
+    return results
+
+
+def _digest(content: Content) -> str:
+    try:
+        return "sha256:" + hashlib.sha256(encode(content.model_dump())).hexdigest()
+    except (OverflowError, UnicodeError) as error:
+        raise Invalid(f"the values cannot be stored: {error}") from None
+
+
+def _store_record(transaction: Transaction, record: ServiceRecord, caller: Caller) -> None:
+    query = sa.select(services.c.revision).where(services.c.name == record.name)
+    revision = (transaction.connection.scalar(query) or 0) + 1
+    row = {"name": record.name, "revision": revision, "record": record.model_dump_json()}
+    transaction.upsert(services, [row | {"updated_at": transaction.now}])
+    membership.regroup(transaction, record)
+    change = event(
+        "service.changed",
+        actor=caller.name,
+        service=record.name,
+        revision=revision,
+        record=record.model_dump(),
+    )
+    append(transaction, change)
+
+
+def _store_version(
+    transaction: Transaction, draft: Draft, name: str, digest: str, caller: Caller
+) -> bool:
+    service = draft.record.name
+    query = sa.select(versions.c.digest).where(
+        versions.c.service == service, versions.c.name == name
+    )
+    if stored := transaction.connection.scalar(query):
+        if stored != digest:
+            raise Conflict(
+                f"{service} {name} already exists with different content; "
+                "versions are immutable, so publish this under a new one"
+            )
+        return False
+    transaction.execute(
+        versions.insert(),
+        {
+            "service": service,
+            "name": name,
+            "digest": digest,
+            "source": draft.content.source,
+            "content": draft.content.model_dump_json(),
+            "published_at": transaction.now,
+            "published_by": caller.name,
+        },
+    )
+    append(
+        transaction, event("version.published", actor=caller.name, service=service, version=name)
+    )
+    return True
+
+
+def _check_no_cycle(connection: sa.Connection) -> None:
+    graph = {record.name: record.depends_on for record in catalog.records(connection)}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        raise Invalid(f"dependsOn forms a cycle: {' -> '.join(error.args[1][::-1])}") from None

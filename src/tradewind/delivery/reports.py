@@ -1,0 +1,92 @@
+"""Recording what clusters say, many reports to a transaction."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import sqlalchemy as sa
+
+from tradewind.delivery import catalog, placements, tables, targets
+from tradewind.delivery.placements import REMOVALS, Placement
+from tradewind.events.log import append, event
+from tradewind.fleet.clusters import clusters
+from tradewind.protocol.messages import ADOPTED, Report
+from tradewind.storage.database import Transaction, in_batches
+
+MAX_TEXT = 2000
+MAX_REPAIRS = 20
+_NAMES = sa.select(clusters.c.id, clusters.c.name).where(
+    clusters.c.id.in_(sa.bindparam("ids", expanding=True))
+)
+_DELETE = tables.placements.delete().where(
+    tables.placements.c.service == sa.bindparam("gone_service"),
+    tables.placements.c.cluster_id == sa.bindparam("gone_cluster"),
+)
+
+
+def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) -> None:
+    """`reports` is keyed by the sender's cluster, so none can speak for another."""
+    found = placements.by_keys(transaction.connection, reports)
+    names = {
+        row.id: row.name
+        for ids in in_batches({cluster_id for cluster_id, _ in found})
+        for row in transaction.execute(_NAMES, {"ids": ids})
+    }
+    changed, removed, news, events = [], [], [], []
+    for key, placement in found.items():
+        before = dict(vars(placement))
+        happenings = _absorb(placement, reports[key])
+        events += [
+            event(kind, actor="agent", service=placement.service, cluster=names[key[0]], **data)
+            for kind, data in happenings
+        ]
+        is_held = placement.suspended and placement.state == "pending"
+        if (placement.state, placement.message) != (
+            before["state"],
+            before["message"],
+        ) and not is_held:
+            news.append(
+                targets.News(placement.rollout_id, key[0], placement.state, placement.message)
+            )
+        if placement.state == "removed":
+            removed.append({"gone_cluster": key[0], "gone_service": key[1]})
+        elif vars(placement) != before:
+            changed.append(placement)
+    placements.save(transaction, changed)
+    if removed:
+        transaction.execute(_DELETE, removed)
+    targets.update(transaction, news)
+    append(transaction, *events)
+
+
+def _absorb(placement: Placement, report: Report) -> list[tuple[str, dict[str, Any]]]:
+    """Updates the placement, and returns what is worth an event."""
+    happenings: list[tuple[str, dict[str, Any]]] = []
+    placement.applied = report.applied and _storable(report.applied)
+    placement.running = report.running and _storable(report.running)
+    if report.adopted and ADOPTED not in placement.good_versions:
+        placement.good_versions = [ADOPTED, *placement.good_versions]
+    for repair in report.repairs[-MAX_REPAIRS:]:
+        if repair.at > placement.repaired_at:
+            placement.repaired_at = repair.at
+            what = {"object": _storable(repair.object), "cause": _storable(repair.cause)}
+            happenings.append(("drift.repaired", what))
+
+    is_current = (
+        report.attempt == placement.attempt and report.revision >= placement.awaited_revision
+    )
+    is_removal = placement.action in REMOVALS
+    if not is_current or (report.state == "removed" and not is_removal):
+        return happenings
+    message = _storable(report.message)
+    if report.state != placement.state and report.state not in ("pending", "progressing"):
+        happenings.append(
+            (f"placement.{report.state}", {"version": placement.version, "message": message})
+        )
+    placement.state, placement.message = report.state, message
+    if report.state in ("healthy", "drifted") and not is_removal:
+        placement.good_versions = catalog.advanced(placement.good_versions, placement.version)
+    return happenings
+
+
+def _storable(text: str) -> str:
+    return text[:MAX_TEXT].replace("\0", "")

@@ -1,0 +1,133 @@
+"""Working out the inputs of one version on one cluster."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tradewind.delivery.spec import Content, ServiceRecord
+from tradewind.documents import placeholders
+from tradewind.documents.expressions import compiled, evaluate
+from tradewind.errors import Invalid, near_miss
+from tradewind.protocol.messages import ADOPTED, Inputs, encode
+
+MAX_INPUT_BYTES = 4 * 2**20
+_FIELDS = {
+    "cluster": ("name", "labels"),
+    "version": ("name",),
+    "service": ("name", "namespace"),
+    "group": ("name",),
+}
+_VARIABLES = (*_FIELDS, "values")
+_ACCESS = re.compile(rf"(?<![.\w])({'|'.join(_FIELDS)})\s*\.\s*(\w+)\b(?!\s*\()")
+
+
+def check_expressions(text: str) -> None:
+    """Finds the typos in a string's placeholders, so that they fail at publishing."""
+    for expression in placeholders.split(text)[1::2]:
+        compiled(expression, _VARIABLES)
+        for variable, name in _ACCESS.findall(_code(expression)):
+            if name not in (known := _FIELDS[variable]):
+                hint = near_miss(name, known) or f"; it has {' and '.join(known)}"
+                raise Invalid(f"`{expression}`: {variable} has no field {name}{hint}")
+
+
+def merge(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, Any]:
+    """As Helm merges values files: maps key by key, and anything else replaced."""
+    merged = dict(base)
+    for key, value in override.items():
+        both_maps = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merge(merged[key], value) if both_maps else value
+    return merged
+
+
+@dataclass(frozen=True)
+class Version:
+    name: str
+    content: Content
+    published_at: float = 0
+    # Those in the source, if it is plain manifests. None for a chart.
+    expressions: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Resolved:
+    inputs: Inputs
+    data: bytes
+    digest: str
+
+
+@dataclass
+class Resolver:
+    """Clusters of a group share one result, unless an expression looks at the cluster."""
+
+    record: ServiceRecord
+    version: Version
+    _shared: dict[str, Resolved] = field(default_factory=dict)
+
+    def resolve(self, group: str, cluster: str, labels: Mapping[str, str]) -> Resolved:
+        if found := self._shared.get(group):
+            return found
+        version, record = self.version, self.record
+        template = merge(version.content.values, version.content.group_values.get(group, {}))
+        in_values = placeholders.expressions_in(template)
+        variables: dict[str, Any] = {
+            "cluster": {"name": cluster, "labels": dict(labels)},
+            "version": {"name": version.name},
+            "service": {"name": record.name, "namespace": record.namespace},
+            "group": {"name": group},
+        }
+        try:
+            values = _fill(template, in_values, variables)
+            results = {
+                e: evaluate(e, variables | {"values": values}) for e in version.expressions or []
+            }
+        except Invalid as error:
+            raise Invalid(f"on the cluster {cluster}: {error}") from None
+        resolved = seal(
+            Inputs(
+                version=version.name,
+                policy=record.policy(group),
+                source="" if version.name == ADOPTED else version.content.source,
+                published_at=version.published_at,
+                values=values if version.expressions is None else {},
+                results=results,
+            )
+        )
+        if not any(_uses(e, "cluster") for e in in_values + (version.expressions or [])):
+            self._shared[group] = resolved
+        return resolved
+
+
+def seal(inputs: Inputs) -> Resolved:
+    if len(data := encode(inputs)) > MAX_INPUT_BYTES:
+        raise Invalid(f"the values are larger than the limit of {MAX_INPUT_BYTES >> 20} MiB")
+    return Resolved(inputs, data, hashlib.sha256(data).hexdigest())
+
+
+def _fill(template: Any, expressions: list[str], variables: dict[str, Any]) -> dict[str, Any]:
+    """A value may use `values` too, and then sees those that do not."""
+    late = {expression for expression in expressions if _uses(expression, "values")}
+    results = {e: evaluate(e, variables | {"values": {}}) for e in expressions if e not in late}
+    if late:
+        settled = placeholders.fill(_without(template, late), results)
+        results |= {e: evaluate(e, variables | {"values": settled}) for e in late}
+    filled: dict[str, Any] = placeholders.fill(template, results)
+    return filled
+
+
+def _without(values: dict[str, Any], expressions: set[str]) -> dict[str, Any]:
+    return {
+        key: _without(value, expressions) if isinstance(value, dict) else value
+        for key, value in values.items()
+        if isinstance(value, dict) or expressions.isdisjoint(placeholders.expressions_in(value))
+    }
+
+
+def _code(expression: str) -> str:
+    return re.sub(placeholders.STRING_LITERAL, "''", expression)
+
+
+def _uses(expression: str, variable: str) -> bool:
+    return re.search(rf"(?<![.\w]){variable}\b", _code(expression)) is not None

@@ -1,0 +1,1 @@
+"""Reading and writing YAML, and the expressions inside it."""

@@ -1,0 +1,59 @@
+"""CEL expressions, from text to plain data."""
+
+import math
+import re
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from typing import Any
+
+from cel_expr_python import cel
+from cel_expr_python.ext import ext_optional, ext_strings
+
+from tradewind.errors import Invalid
+
+MAX_LENGTH = 4096
+
+
+@cache
+def _environment(variables: tuple[str, ...]) -> Any:
+    return cel.NewEnv(
+        variables=dict.fromkeys(variables, cel.Type.DYN),
+        extensions=[ext_strings.ExtStrings(), ext_optional.ExtOptional()],
+    )
+
+
+@lru_cache(maxsize=4096)
+def compiled(expression: str, variables: tuple[str, ...]) -> Any:
+    if len(expression) > MAX_LENGTH:
+        raise Invalid(f"an expression may have at most {MAX_LENGTH} characters")
+    try:
+        return _environment(variables).compile(expression)
+    except RuntimeError as error:
+        first_line = str(error).partition("\n")[0]
+        cause = re.sub(r"^.*?<input>:[-\d:]+ | \(in container ''\)", "", first_line)
+        if "undeclared" in cause:
+            cause += f" (the variables are {', '.join(variables)})"
+        raise Invalid(f"`{expression}`: {cause}") from None
+
+
+def evaluate(expression: str, variables: Mapping[str, Any]) -> Any:
+    try:
+        result = compiled(expression, tuple(variables)).eval(data=variables)
+        if result.type() == cel.Type.ERROR:  # a missing key is returned, not raised
+            raise ValueError(result.plain_value())
+        return _as_json(result.plain_value())
+    except (RuntimeError, ValueError) as error:
+        cause = re.sub(r"^[A-Z_]+: ", "", str(error)).replace("Key not found in map :", "no key")
+        raise Invalid(f"`{expression}`: {cause}") from None
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {key: _as_json(value[key]) for key in sorted(value)}  # CEL's own order varies
+    if isinstance(value, list):
+        return [_as_json(item) for item in value]
+    if isinstance(value, float) and math.isfinite(value):
+        return int(value) if value.is_integer() and abs(value) < 2**63 else value
+    if value is None or isinstance(value, str | int):
+        return value
+    raise ValueError("its result is not JSON; wrap it in string()")

@@ -1,0 +1,76 @@
+"""Reading a file into a Pydantic model, with errors that name the file, line and field."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails
+
+from tradewind.documents.loader import MAX_DEPTH, Location, Reader, read_text
+from tradewind.errors import Invalid, near_miss
+
+
+class Document(BaseModel):
+    """A model that users write by hand: camelCase, and no unknown fields."""
+
+    model_config = ConfigDict(extra="forbid", alias_generator=to_camel, serialize_by_alias=True)
+
+
+Model = TypeVar("Model", bound=Document)
+
+
+class ModelFile:
+    """A file of one document. Its scalars stay text, except where `is_typed` says otherwise."""
+
+    def __init__(self, path: Path, *, is_typed: Callable[[Location], bool]) -> None:
+        self.path = path
+        reader = Reader(
+            read_text(path), str(path), keeps_text=lambda at: not is_typed(at), depth=MAX_DEPTH
+        )
+        documents = [(document, reader.lines) for document in reader]
+        if len(documents) != 1:
+            raise Invalid(f"{path}: expected one document, found {len(documents)}")
+        self._data, self._lines = documents[0]
+
+    def parse(self, model: type[Model]) -> Model:
+        try:
+            return model.model_validate(self._data)
+        except ValidationError as error:
+            problems = [self.describe(e["loc"], _cause(model, e)) for e in error.errors()]
+            raise Invalid("\n".join(problems)) from None
+
+    def describe(self, location: Location, cause: str) -> str:
+        location = tuple(step for step in location if step != "[key]")
+        nearest = location
+        while nearest not in self._lines:
+            nearest = nearest[:-1]
+        field = ".".join(map(str, location))
+        return f"{self.path}:{self._lines[nearest]}: {field + ': ' if field else ''}{cause}"
+
+
+def _cause(model: type[BaseModel], error: ErrorDetails) -> str:
+    match error["type"]:
+        case "extra_forbidden":
+            *parent, name = error["loc"]
+            return "unknown field" + near_miss(str(name), _fields(model, parent))
+        case "missing":
+            return "this field is required"
+        case "model_type" | "dict_type":
+            return "expected a map of keys to values"
+        case _:
+            return error["msg"].removeprefix("Value error, ")
+
+
+def _fields(annotation: Any, steps: list[str | int]) -> list[str]:
+    """The field names of the model that `steps` lead to."""
+    while not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        if not (inner := [a for a in get_args(annotation) if a is not type(None)]):
+            return []
+        annotation = inner[-1]
+    fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
+    for index, step in enumerate(steps):
+        if step in fields:
+            return _fields(fields[str(step)].annotation, steps[index + 1 :])
+    return list(fields)

@@ -1,0 +1,72 @@
+"""Finding and filling `${{ … }}` in data. Evaluating what is inside is `expressions`' job."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from tradewind.documents.loader import Location
+from tradewind.errors import Invalid
+
+STRING_LITERAL = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
+_OPENING = re.compile(r"\$?\$\{\{")
+_TOKEN = re.compile(STRING_LITERAL + r"|[{}]")
+
+
+def split(text: str) -> list[str]:
+    """Literal text at even positions, expressions at odd ones."""
+    parts, position = [""], 0
+    while opening := _OPENING.search(text, position):
+        parts[-1] += text[position : opening.start()]
+        position = opening.end()
+        if opening[0].startswith("$$"):
+            parts[-1] += "${{"
+        else:
+            end = _closing(text, position)
+            parts += [text[position:end].strip(), ""]
+            position = end + 2
+    parts[-1] += text[position:]
+    return parts
+
+
+def _closing(text: str, start: int) -> int:
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        if depth == 0 and text.startswith("}}", token.start()):
+            return token.start()
+        depth += (token[0] == "{") - (token[0] == "}")
+    raise Invalid("'${{' has no closing '}}'; write '$${{' for the literal text")
+
+
+def templated(data: Any, location: Location = ()) -> Iterator[tuple[Location, str]]:
+    """Each string in `data` that holds a placeholder, with where it is."""
+    if isinstance(data, str):
+        if "${{" in data:
+            yield location, data
+    elif isinstance(data, dict | list):
+        for key, value in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from templated(value, (*location, key))
+
+
+def expressions_in(data: Any) -> list[str]:
+    return sorted({found for _, text in templated(data) for found in split(text)[1::2]})
+
+
+def fill(data: Any, results: Mapping[str, Any]) -> Any:
+    """A copy of `data`. A string that is one whole expression takes the result's type."""
+    if isinstance(data, dict):
+        return {key: fill(value, results) for key, value in data.items()}
+    if isinstance(data, list):
+        return [fill(value, results) for value in data]
+    if not isinstance(data, str) or "${{" not in data:
+        return data
+    parts = split(data)
+    if parts[::2] == ["", ""]:
+        return results[parts[1]]
+    parts[1::2] = [_spell(results[expression]) for expression in parts[1::2]]
+    return "".join(parts)
+
+
+def _spell(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value, order="sorted").decode()

@@ -1,0 +1,39 @@
+"""Failures whose message is written for the user."""
+
+from collections.abc import Iterable
+
+
+class TradewindError(Exception):
+    """Trying the same thing again will fail the same way, unless this is `Unavailable`."""
+
+
+class Invalid(TradewindError):
+    """The input is wrong."""
+
+
+class NotFound(TradewindError):
+    """The named thing does not exist."""
+
+
+class Conflict(TradewindError):
+    """The input is fine, but the current state forbids it."""
+
+
+class Unauthenticated(TradewindError):
+    """We do not know who is calling."""
+
+
+class Forbidden(TradewindError):
+    """We know who is calling, and they may not."""
+
+
+class Unavailable(TradewindError):
+    """It may work later."""
+
+
+def near_miss(word: str, known: Iterable[str]) -> str:
+    """A suffix for a message that suggests what was meant, or nothing."""
+    from difflib import get_close_matches
+
+    matches = get_close_matches(word, list(known), n=1)
+    return f"; did you mean {matches[0]!r}?" if matches else ""

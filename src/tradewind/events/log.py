@@ -1,0 +1,67 @@
+"""The event log. Each change appends to it in its own transaction."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from tradewind.storage.database import Id, Transaction, metadata
+from tradewind.storage.views import Time, View
+
+events = sa.Table(
+    "events",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("at", sa.Double, nullable=False),
+    sa.Column("type", sa.Text, nullable=False),
+    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("service", sa.Text),
+    sa.Column("cluster", sa.Text),
+    sa.Column("data", sa.JSON, nullable=False),
+    sa.Index(None, "service", "id"),
+    sa.Index(None, "cluster", "id"),
+    sqlite_autoincrement=True,
+)
+_APPEND = events.insert()
+
+
+class Event(View):
+    id: int
+    at: Time
+    type: str
+    actor: str
+    service: str | None
+    cluster: str | None
+    data: dict[str, Any]
+
+
+def event(
+    type: str, *, actor: str, service: str | None = None, cluster: str | None = None, **data: Any
+) -> dict[str, Any]:
+    return {"type": type, "actor": actor, "service": service, "cluster": cluster, "data": data}
+
+
+def append(transaction: Transaction, *new: dict[str, Any]) -> None:
+    if new:
+        transaction.execute(_APPEND, [{**entry, "at": transaction.now} for entry in new])
+
+
+def read(
+    connection: sa.Connection,
+    *,
+    after: int | None = None,
+    service: str | None = None,
+    cluster: str | None = None,
+    limit: int = 100,
+) -> Sequence[Event]:
+    """Oldest first: those that follow the cursor `after` or, without one, the latest."""
+    query = sa.select(events).limit(limit)
+    if service:
+        query = query.where(events.c.service == service)
+    if cluster:
+        query = query.where(events.c.cluster == cluster)
+    if after is None:
+        query = query.order_by(events.c.id.desc())
+    else:
+        query = query.where(events.c.id > after).order_by(events.c.id)
+    return sorted(map(Event.model_validate, connection.execute(query)), key=lambda e: e.id)

@@ -1,0 +1,1 @@
+"""Clusters, their credentials and label selectors."""

@@ -1,0 +1,76 @@
+"""Labels, and selectors over them in Kubernetes syntax."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from tradewind.errors import Invalid
+
+MAX_LABELS = 100
+MAX_SELECTOR_LENGTH = 65_536
+_NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
+_KEY = rf"(?:[a-z0-9](?:[a-z0-9.-]{{0,251}}[a-z0-9])?/)?{_NAME}"
+_TERM = re.compile(
+    rf"""(?: !\s*(?P<absent>{_KEY})
+           | (?P<key>{_KEY})
+             (?: \s*(?P<sign>==?|!=)\s*(?P<value>{_NAME}|)
+               | \s+(?P<set>in|notin)\s*\((?P<values>[^()]*)\) )? )
+        \s*(?:,\s*(?!\Z)|\Z)""",
+    re.VERBOSE,
+)
+_RULE = "at most 63 letters, digits, '.', '_' or '-', starting and ending with a letter or digit"
+
+
+class Term(NamedTuple):
+    key: str
+    values: frozenset[str] | None  # None: any value
+    negated: bool
+
+    def holds(self, labels: Mapping[str, str]) -> bool:
+        found = self.key in labels and (self.values is None or labels[self.key] in self.values)
+        return found != self.negated
+
+
+@lru_cache(maxsize=8192)
+def parse(selector: str) -> tuple[Term, ...]:
+    text = " ".join(selector.split())
+    if not text:
+        raise Invalid('an empty selector is refused; "*" selects every cluster')
+    if len(text) > MAX_SELECTOR_LENGTH:
+        raise Invalid(f"a selector may have at most {MAX_SELECTOR_LENGTH:,} characters")
+    terms, position = [], 0
+    while text != "*" and position < len(text):
+        if not (match := _TERM.match(text, position)):
+            raise Invalid(
+                f"cannot read the selector at {text[position:][:60]!r}; "
+                "write it like `env=prod,region in (eu,us),!legacy`"
+            )
+        terms.append(_term(match))
+        position = match.end()
+    return tuple(terms)
+
+
+def _term(match: re.Match[str]) -> Term:
+    if match["sign"]:
+        return Term(match["key"], frozenset([match["value"]]), match["sign"] == "!=")
+    if match["set"]:
+        values = frozenset(value.strip() for value in match["values"].split(","))
+        if not all(re.fullmatch(_NAME, value) for value in values):
+            raise Invalid(f"in the selector, each value of {match['key']} must be {_RULE}")
+        return Term(match["key"], values, match["set"] == "notin")
+    return Term(match["absent"] or match["key"], None, bool(match["absent"]))
+
+
+def matches(selector: str, labels: Mapping[str, str]) -> bool:
+    return all(term.holds(labels) for term in parse(selector))
+
+
+def check_labels(labels: Mapping[str, str]) -> None:
+    if len(labels) > MAX_LABELS:
+        raise Invalid(f"a cluster may have at most {MAX_LABELS} labels")
+    for key, value in labels.items():
+        if not re.fullmatch(_KEY, key):
+            raise Invalid(f"the label key {key!r} must be {_RULE}, after an optional `prefix/`")
+        if value and not re.fullmatch(_NAME, value):
+            raise Invalid(f"the value {value!r} of the label {key} must be {_RULE}")

@@ -1,0 +1,1 @@
+"""A thin Kubernetes client, and the verbs built on it."""

@@ -1,0 +1,98 @@
+"""A cluster's objects, addressed by kind and name."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import quote
+
+from tradewind.kube.client import JSON, METADATA, Client
+from tradewind.kube.errors import UnknownKind
+from tradewind.kube.objects import Json, Ref
+
+
+class Resource(NamedTuple):
+    plural: str
+    namespaced: bool
+
+
+class Discovery:
+    """Asks about one API at a time, so a broken aggregated API troubles only those who use it."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._served: dict[str, dict[str, Resource]] = {}
+        self._locks: dict[str, asyncio.Lock] = {}
+        self._version = ("", float("-inf"))
+
+    async def resource(self, api_version: str, kind: str) -> Resource:
+        if found := self._served.get(api_version, {}).get(kind):
+            return found
+        async with self._locks.setdefault(api_version, asyncio.Lock()):
+            if kind not in self._served.get(api_version, {}):
+                listing = await self._client.get(_prefix(api_version)) or {}
+                self._served[api_version] = {
+                    entry["kind"]: Resource(entry["name"], entry["namespaced"])
+                    for entry in listing.get("resources") or []
+                    if "/" not in entry["name"]
+                }
+            if found := self._served[api_version].get(kind):
+                return found
+        raise UnknownKind(
+            f"the cluster does not serve {kind} in {api_version}; "
+            "if another service installs its CRD, name that service in `dependsOn`"
+        )
+
+    def forget(self, api_version: str) -> None:
+        self._served.pop(api_version, None)
+
+    async def groups(self) -> dict[str, list[str]]:
+        """Each API group but the core one, with its versions in order of preference."""
+        listing = await self._client.request("GET", "/apis")
+        return {g["name"]: [v["groupVersion"] for v in g["versions"]] for g in listing["groups"]}
+
+    async def served_as(self, ref: Ref) -> Ref | None:
+        """The same object under a version that the cluster serves now, if there is one."""
+        self.forget(ref.api_version)
+        for api_version in (await self.groups()).get(ref.group_kind[0], ["v1"]):
+            try:
+                await self.resource(api_version, ref.kind)
+            except UnknownKind:
+                continue
+            return ref._replace(api_version=api_version)
+        return None
+
+    async def version(self) -> str:
+        if time.monotonic() - self._version[1] > 60:
+            answer = await self._client.request("GET", "/version")
+            self._version = (answer["gitVersion"], time.monotonic())
+        return self._version[0]
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Client
+    discovery: Discovery
+
+    async def collection(self, api_version: str, kind: str, namespace: str = "") -> str:
+        resource = await self.discovery.resource(api_version, kind)
+        scope = f"/namespaces/{quote(namespace, safe='')}" if namespace else ""
+        return f"{_prefix(api_version)}{scope}/{resource.plural}"
+
+    async def path(self, ref: Ref) -> str:
+        collection = await self.collection(ref.api_version, ref.kind, ref.namespace)
+        return f"{collection}/{quote(ref.name, safe='')}"
+
+    async def get(self, ref: Ref, *, metadata_only: bool = False) -> Json | None:
+        try:
+            path = await self.path(ref)
+        except UnknownKind:
+            return None
+        found = await self.client.get(path, accept=METADATA if metadata_only else JSON)
+        return found and found | {"apiVersion": ref.api_version, "kind": ref.kind}
+
+
+def _prefix(api_version: str) -> str:
+    group, _, version = api_version.rpartition("/")
+    version = quote(version, safe="")
+    return f"/apis/{quote(group, safe='')}/{version}" if group else f"/api/{version}"

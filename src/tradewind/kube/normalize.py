@@ -1,0 +1,76 @@
+"""Small rewrites that make objects written for Helm behave under server-side apply."""
+
+import base64
+from typing import Any
+
+from tradewind.errors import Invalid
+from tradewind.kube.objects import JOB, NAMESPACE, SECRET, Json, describe, dig, group_kind, maps
+from tradewind.kube.ownership import LABEL
+
+# A Job's own TTL waits here until its result is on record, or the result could be lost with it.
+HELD_TTL = "tradewind/ttlSecondsAfterFinished"
+_SET_BY_SERVER = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
+
+
+def normalize(item: Json, service: str) -> None:
+    kind, metadata = group_kind(item), item["metadata"]
+    for field in ("labels", "annotations"):
+        if not isinstance(metadata.get(field) or {}, dict):
+            raise Invalid(f"{describe(item)}: metadata.{field} must be a map")
+    for field in [*_SET_BY_SERVER, *(name for name, value in metadata.items() if value is None)]:
+        metadata.pop(field, None)
+    # Services may share a Namespace, and must not fight over its label.
+    owner = "shared" if kind == NAMESPACE else service
+    metadata["labels"] = {**(metadata.get("labels") or {}), LABEL: owner}
+    if kind == SECRET:
+        _fold_string_data(item)
+    elif kind == JOB and (ttl := dig(item, "spec", "ttlSecondsAfterFinished")) is not None:
+        if not isinstance(ttl, int):
+            raise Invalid(f"{describe(item)}: spec.ttlSecondsAfterFinished must be a number")
+        del item["spec"]["ttlSecondsAfterFinished"]
+        metadata["annotations"] = {**(metadata.get("annotations") or {}), HELD_TTL: str(ttl)}
+    elif item["kind"] == "ClusterRole" and item.get("aggregationRule"):
+        item.pop("rules", None)  # the aggregation controller's
+    if item["kind"] != "CustomResourceDefinition":
+        _last_env_wins(item.get("spec"))
+
+
+def _fold_string_data(secret: Json) -> None:
+    """The server moves `stringData` to `data`, where we would not own it and could not drop it."""
+    sections = {
+        "data": secret.get("data") or {},
+        "stringData": secret.pop("stringData", None) or {},
+    }
+    data = {}
+    for section, values in sections.items():
+        if not isinstance(values, dict):
+            raise Invalid(f"{describe(secret)}: {section} must be a map")
+        for key, value in values.items():
+            # Checked here because the server's own message would quote the value.
+            if not isinstance(value := "" if value is None else value, str):
+                raise Invalid(f"{describe(secret)}: {section}.{key} must be text; quote it")
+            try:
+                raw = value.encode() if section == "stringData" else _decode(value)
+            except ValueError:
+                raise Invalid(f"{describe(secret)}: data.{key} is not base64") from None
+            data[key] = base64.b64encode(raw).decode()
+    secret.pop("data", None)
+    if data:
+        secret["data"] = data
+
+
+def _decode(value: str) -> bytes:
+    return base64.b64decode(value.replace("\n", "").replace("\r", ""), validate=True)
+
+
+def _last_env_wins(spec: Any) -> None:
+    if not isinstance(spec, dict):
+        return
+    for field, value in spec.items():
+        if field not in ("containers", "initContainers"):
+            _last_env_wins(value)
+            continue
+        for container in maps(value):
+            last = {str(entry.get("name")): entry for entry in maps(container.get("env"))}
+            if last and len(last) < len(entries := maps(container["env"])):
+                container["env"] = [e for e in entries if last[str(e.get("name"))] is e]

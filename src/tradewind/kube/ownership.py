@@ -1,0 +1,82 @@
+"""Who owns an object's fields, from the API server's own bookkeeping (`managedFields`)."""
+
+import zlib
+
+import msgspec
+
+from tradewind.kube.client import MERGE, METADATA
+from tradewind.kube.cluster import Cluster
+from tradewind.kube.objects import Json, Ref, maps
+
+MANAGER_PREFIX = "tradewind:"
+# The label only narrows our watches. Controllers copy labels, so it never proves ownership.
+LABEL = "tradewind/service"
+# Tools whose fields become ours on adoption, so that a later version can remove them.
+_DEPLOY_TOOLS = (
+    "helm",
+    "kubectl",
+    "kustomize-controller",
+    "argocd",
+    "before-first-apply",
+    MANAGER_PREFIX,
+)
+
+
+def manager_of(service: str) -> str:
+    return MANAGER_PREFIX + service
+
+
+def entries(live: Json) -> list[Json]:
+    return maps(live["metadata"].get("managedFields"))
+
+
+def fields_of(live: Json, manager: str) -> Json:
+    ours = (e for e in entries(live) if e.get("manager") == manager and e["operation"] == "Apply")
+    fields: Json = next(ours, {}).get("fieldsV1") or {}
+    return fields
+
+
+def fingerprint(live: Json, manager: str) -> int:
+    """Changes when someone edits or removes a field that we set, and at no other time.
+
+    An edit moves the field to the editor's entry. Fields that others add never appear in ours.
+    """
+    fields = fields_of(live, manager)
+    return zlib.crc32(msgspec.json.encode(fields, order="sorted")) if fields else 0
+
+
+def last_editor(live: Json, manager: str) -> str | None:
+    others = [
+        e for e in entries(live) if e["manager"] != manager and e.get("subresource") != "status"
+    ]
+    return max(others, key=lambda e: e.get("time", ""))["manager"] if others else None
+
+
+async def take_over(
+    cluster: Cluster, live: Json, manager: str, tools: tuple[str, ...] = _DEPLOY_TOOLS
+) -> None:
+    """Makes other tools' fields ours. The object's content does not change."""
+    ref = Ref.of(live)
+    fields: Json = {"f:metadata": {"f:labels": {f"f:{LABEL}": {}}}}
+    others = []
+    for entry in entries(live):
+        if entry["manager"].startswith((*tools, manager)) and not entry.get("subresource"):
+            _merge(fields, entry.get("fieldsV1") or {})
+        else:
+            others.append(entry)
+    ours = {
+        "manager": manager,
+        "operation": "Apply",
+        "apiVersion": ref.api_version,
+        "fieldsType": "FieldsV1",
+        "fieldsV1": fields,
+    }
+    seen = live["metadata"]["resourceVersion"]
+    patch = {"metadata": {"resourceVersion": seen, "managedFields": [ours, *others]}}
+    path = await cluster.path(ref)
+    await cluster.client.request("PATCH", path, patch, content_type=MERGE, accept=METADATA)
+
+
+def _merge(into: Json, fields: Json) -> None:
+    for name, inner in fields.items():
+        _merge(into.setdefault(name, {}), inner)

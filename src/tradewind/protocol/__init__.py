@@ -1,0 +1,1 @@
+"""What the server and an agent say to each other."""

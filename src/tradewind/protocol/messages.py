@@ -1,0 +1,127 @@
+"""The messages on an agent's WebSocket, as MessagePack. Unknown fields are ignored."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+PATH = "/agent/v1"
+JOIN_HEADER = "Tradewind-Join-Token"
+MAX_MESSAGE_BYTES = 40 * 2**20
+# WebSocket close codes.
+REFUSED, REPLACED = 4401, 4409
+# The version that stands for what Helm had installed before adoption. No user can publish it.
+ADOPTED = "(adopted)"
+
+Action = Literal["install", "rollback", "remove", "abandon"]
+State = Literal["pending", "progressing", "healthy", "failed", "drifted", "removed"]
+
+
+class IgnoredField(Struct, frozen=True):
+    kind: str
+    path: str
+    name: str | None = None
+
+
+class HealthRule(Struct, frozen=True):
+    kind: str
+    healthy: str
+    failed: str | None = None
+
+
+class Policy(Struct, frozen=True, omit_defaults=True):
+    """How an agent treats a service's objects. It comes from the service record."""
+
+    namespace: str
+    cluster_wide: bool = False
+    adopt: bool = False
+    timeout: int = 600
+    depends_on: tuple[str, ...] = ()
+    ignore_fields: tuple[IgnoredField, ...] = ()
+    health: tuple[HealthRule, ...] = ()
+
+
+class Inputs(Struct, frozen=True, omit_defaults=True):
+    """Everything that one cluster needs to render one version."""
+
+    version: str
+    policy: Policy
+    source: str = ""
+    published_at: float = 0
+    values: dict[str, Any] = {}
+    # The result of each expression in plain manifests.
+    results: dict[str, Any] = {}
+
+
+class Assignment(Struct, frozen=True, omit_defaults=True):
+    """What one cluster should do about one service.
+
+    Hooks run once per `attempt`. `revision` counts every change, suspension and restarts too.
+    """
+
+    service: str
+    attempt: str
+    revision: int
+    action: Action
+    inputs: Inputs
+    suspended: bool = False
+    restarted_at: str = ""
+
+
+class Repair(Struct, frozen=True):
+    at: float
+    object: str
+    cause: str
+
+
+class Report(Struct, frozen=True, omit_defaults=True):
+    service: str
+    attempt: str
+    revision: int
+    state: State
+    message: str = ""
+    # The version whose objects are in the cluster, and the last one that became healthy.
+    applied: str | None = None
+    running: str | None = None
+    adopted: bool = False
+    repairs: tuple[Repair, ...] = ()
+
+
+class Desired(Struct, tag=True):
+    """New and changed assignments. The first on a connection holds them all."""
+
+    assignments: list[Assignment]
+
+
+class Reports(Struct, tag=True):
+    reports: list[Report]
+
+
+class Fetch(Struct, tag=True):
+    digest: str
+
+
+class Fetched(Struct, tag=True):
+    digest: str
+    data: bytes | None
+
+
+class Question(Struct, tag=True):
+    id: int
+    topic: Literal["diff", "render", "logs"]
+    service: str
+    inputs: Inputs | None = None
+
+
+class Answer(Struct, tag=True):
+    id: int
+    result: Any = None
+    error: str | None = None
+
+
+ToAgent = Desired | Fetched | Question
+ToServer = Reports | Fetch | Answer
+
+encode = msgspec.msgpack.Encoder(order="deterministic").encode
+decode_for_agent = msgspec.msgpack.Decoder(ToAgent).decode
+decode_for_server = msgspec.msgpack.Decoder(ToServer).decode

@@ -1,0 +1,1 @@
+"""From a service's files to the objects that it applies."""

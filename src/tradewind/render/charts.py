@@ -1,0 +1,126 @@
+"""Gathering a chart and its dependencies into one source, on the publisher's machine."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from tradewind.documents.loader import Reader
+from tradewind.errors import Invalid
+from tradewind.programs import program
+from tradewind.render.chart_files import ChartReader, Files
+from tradewind.render.source import Chart
+
+MAX_NESTING = 10
+
+
+def gather(
+    reference: str, *, base: Path, repository: str | None = None, version: str | None = None
+) -> Chart:
+    """`reference` is a folder, an archive, an address, or a chart's name in `repository`."""
+    reader = ChartReader()
+    if repository or "://" in reference:
+        files = _pull(reader, reference, repository, version)
+        return Chart(_complete(reader, files, reference, None, 0))
+    return Chart(_local(reader, base / reference, 0))
+
+
+def _local(reader: ChartReader, path: Path, nesting: int) -> Files:
+    if path.is_file():
+        files = reader.archive(path.read_bytes(), str(path))
+        return _complete(reader, files, str(path), None, nesting)
+    if not (path / "Chart.yaml").is_file():
+        raise Invalid(f"{path}: not a chart: it has no Chart.yaml")
+    return _complete(reader, reader.folder(path), str(path), path, nesting)
+
+
+def _complete(
+    reader: ChartReader, files: Files, name: str, folder: Path | None, nesting: int
+) -> Files:
+    """Unpacks the subcharts that are there, and fetches those that are not."""
+    if nesting > MAX_NESTING:
+        raise Invalid(f"{name}: dependencies are nested more than {MAX_NESTING} deep, or in a loop")
+    if not _metadata(files, "Chart.yaml", name).get("name"):
+        raise Invalid(f"{name}: not a chart: it has no Chart.yaml with a name")
+    own: Files = {}
+    subcharts: dict[str, Files] = {}
+    for path, content in files.items():
+        match path.split("/", 2):
+            case ["charts", archive] if archive.endswith(".tgz"):
+                subcharts[archive.removesuffix(".tgz")] = reader.archive(content, f"{name}/{path}")
+            case ["charts", subchart, inner] if f"charts/{subchart}/Chart.yaml" in files:
+                subcharts.setdefault(subchart, {})[inner] = content
+            case _:
+                own[path] = content
+    for key, inner_files in subcharts.items():
+        inner_folder = folder / "charts" / key if folder else None
+        subcharts[key] = _complete(reader, inner_files, f"{name}/{key}", inner_folder, nesting + 1)
+
+    present = {_metadata(chart, "Chart.yaml", name)["name"] for chart in subcharts.values()}
+    for dependency in _dependencies(files, name):
+        if dependency["name"] not in present:
+            chart = _fetch(reader, dependency, name, folder, nesting + 1)
+            subcharts["{name}-{version}".format_map(_metadata(chart, "Chart.yaml", name))] = chart
+    for key, chart in subcharts.items():
+        own |= {f"charts/{key}/{path}": content for path, content in chart.items()}
+    return own
+
+
+def _dependencies(files: Files, name: str) -> list[dict[str, Any]]:
+    """What the chart depends on, at the locked versions if it has a lock file."""
+
+    def listed(*paths: str) -> list[dict[str, Any]]:
+        found = [
+            d for path in paths for d in _metadata(files, path, name).get("dependencies") or []
+        ]
+        if not all(isinstance(entry, dict) and entry.get("name") for entry in found):
+            raise Invalid(f"{name}: each dependency needs a name")
+        return found
+
+    declared = listed("Chart.yaml", "requirements.yaml")
+    locked = listed("Chart.lock", "requirements.lock")
+    for wanted in declared:
+        versions = [str(d.get("version")) for d in locked if d["name"] == wanted["name"]]
+        # An exact version needs no lock, and must win over a lock that is out of date.
+        is_exact = all(part.isdigit() for part in (wanted.get("version") or "*").split("."))
+        if versions and not is_exact:
+            wanted["version"] = versions[0]
+    return declared
+
+
+def _fetch(
+    reader: ChartReader, dependency: dict[str, Any], parent: str, folder: Path | None, nesting: int
+) -> Files:
+    name, repository = dependency["name"], dependency.get("repository") or ""
+    if repository.startswith("file://") and folder:
+        return _local(reader, folder / repository.removeprefix("file://"), nesting)
+    if not repository or repository.startswith("file://"):
+        raise Invalid(f"{parent}: the dependency {name} is not in charts/ and has no repository")
+    files = _pull(reader, name, repository, dependency.get("version"))
+    return _complete(reader, files, name, None, nesting)
+
+
+def _pull(reader: ChartReader, chart: str, repository: str | None, version: str | None) -> Files:
+    """Runs helm with the user's own repositories and registry logins."""
+    flags = [f"--version={version}"] if version else []
+    if repository and repository.startswith(("http://", "https://")):
+        flags.append(f"--repo={repository}")
+    elif repository:
+        chart = f"{repository.removeprefix('@').removeprefix('alias:').rstrip('/')}/{chart}"
+    if chart.startswith("oci://") and urlsplit(chart).hostname in ("127.0.0.1", "localhost", "::1"):
+        flags.append("--plain-http")
+    with tempfile.TemporaryDirectory() as folder:
+        command = [str(program("helm")), "pull", f"--destination={folder}", *flags, "--", chart]
+        result = subprocess.run(command, capture_output=True, text=True)
+        if result.returncode:
+            raise Invalid(f"cannot fetch {chart}: {result.stderr.strip().removeprefix('Error: ')}")
+        return reader.archive(next(Path(folder).iterdir()).read_bytes(), chart)
+
+
+def _metadata(files: Files, path: str, chart: str) -> dict[str, Any]:
+    text = files.get(path, b"").decode("utf-8-sig", errors="replace")
+    found: object = next(iter(Reader(text, f"{chart}/{path}", keeps_text=lambda _: True)), {})
+    if not isinstance(found, dict):
+        raise Invalid(f"{chart}/{path}: expected a map of keys to values")
+    return {"version": "0", **found}

@@ -1,0 +1,137 @@
+"""Rendering a chart with the real helm, which never gets to change a cluster."""
+
+import asyncio
+import os
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from tradewind.documents.loader import MAX_BYTES
+from tradewind.errors import Invalid, Unavailable
+from tradewind.kube.objects import Json, is_crd
+from tradewind.programs import program
+from tradewind.render.objects import Rendered, parse_objects, sort_out
+from tradewind.render.source import Chart
+
+TIMEOUT_SECONDS = 120
+_ASKS_CLUSTER = re.compile(rb"""lookup\s+[\\"`$.(]|Capabilities(?!\.(Kube|Helm)Version)""")
+_SOURCE_COMMENT = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
+_IN_CRDS_FOLDER = re.compile(r"[^/]+(/charts/[^/]+)*/crds/")
+# Helm reads JSON with a YAML parser, which refuses or folds these unless they are escaped.
+_SPECIAL_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_PASSING = re.compile(
+    r"cluster unreachable|reachability check failed|connection re(fused|set)|i/o timeout|"
+    r"unable to handle the request|unable to retrieve the complete list|too many requests",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Release:
+    name: str
+    namespace: str
+    revision: int = 1
+    is_upgrade: bool = False
+    kube_version: str | None = None
+
+
+def asks_cluster(chart: Chart, values: Json) -> bool:
+    """Whether the chart uses `lookup` or the cluster's API list, so needs the slower render."""
+    texts = [content for path, content in chart.files.items() if not path.endswith(".md")]
+    return any(_ASKS_CLUSTER.search(text) for text in [*texts, msgspec.json.encode(values)])
+
+
+async def template(
+    chart: Chart, values: Json, release: Release, *, kubeconfig: Json | None = None
+) -> Rendered:
+    """With a kubeconfig, the chart sees that cluster with that user's rights."""
+    flags = [f"--namespace={release.namespace}", "--values=-", "--include-crds", "--skip-tests"]
+    if release.is_upgrade:
+        flags.append("--is-upgrade")
+    with tempfile.TemporaryDirectory(prefix="tradewind-") as scratch:
+        home = Path(scratch)
+        _write(home / "chart", chart.files | _revision_template(chart, release.revision))
+        if kubeconfig:
+            (home / "kubeconfig").write_bytes(msgspec.json.encode(kubeconfig))
+            # The apply validates. Fetching the schemas here would double the time.
+            flags += ["--dry-run=server", "--take-ownership", "--disable-openapi-validation"]
+        elif release.kube_version:
+            flags.append(f"--kube-version={release.kube_version}")
+        output = await _run(["template", release.name, "./chart", *flags], values, home)
+    if len(output) < 100_000:
+        return _parse(output)
+    return await asyncio.to_thread(_parse, output)  # other services go on meanwhile
+
+
+def _write(root: Path, files: dict[str, bytes]) -> None:
+    try:
+        for folder in {path.rpartition("/")[0] for path in files}:
+            (root / folder).mkdir(parents=True, exist_ok=True)
+        for path, content in files.items():
+            (root / path).write_bytes(content)
+    except OSError as error:
+        raise Unavailable(f"cannot unpack the chart: {error.strerror}") from None
+
+
+def _revision_template(chart: Chart, revision: int) -> dict[str, bytes]:
+    """`helm template` always says revision 1, but charts name their Jobs after the revision.
+
+    Helm runs the template with the deepest path first, and all templates share `.Release`.
+    """
+    if revision == 1 or not any(b".Revision" in content for content in chart.files.values()):
+        return {}
+    depth = max(path.count("/") for path in chart.files)
+    setter = f'{{{{- $_ := set .Release "Revision" {revision} -}}}}'
+    return {"templates/" + "r/" * depth + "revision.yaml": setter.encode()}
+
+
+async def _run(arguments: list[str], values: Json, home: Path) -> str:
+    environment = {k: v for k, v in os.environ.items() if k.lower().endswith("_proxy")} | {
+        "HOME": str(home),
+        "KUBECONFIG": str(home / "kubeconfig"),
+        # Most renders end before the first collection would pay off.
+        "GOGC": "off",
+        "GOMEMLIMIT": "96MiB",
+    }
+    as_json = msgspec.json.encode(values).decode()
+    as_json = _SPECIAL_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", as_json)
+    pipe = asyncio.subprocess.PIPE
+    try:
+        process = await asyncio.create_subprocess_exec(
+            program("helm"), *arguments,
+            cwd=home, env=environment, stdin=pipe, stdout=pipe, stderr=pipe,
+        )  # fmt: skip
+    except OSError as error:
+        raise Unavailable(f"cannot run helm: {error}") from None
+    try:
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            output, complaints = await process.communicate(as_json.encode())
+    except TimeoutError:
+        raise Invalid(f"the chart took more than {TIMEOUT_SECONDS} s to render") from None
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    if process.returncode:
+        text = complaints.decode(errors="replace")
+        cause = text[max(text.find("Error: "), 0) :].removeprefix("Error: ")
+        cause = cause.partition("\n\nUse --debug")[0].strip() or f"exit {process.returncode}"
+        passing = process.returncode < 0 or _PASSING.search(cause)
+        raise (Unavailable if passing else Invalid)(f"helm: {cause}")
+    if len(output) > MAX_BYTES:
+        raise Invalid(f"the chart renders more than the limit of {MAX_BYTES >> 20} MiB")
+    return output.decode(errors="replace")
+
+
+def _parse(output: str) -> Rendered:
+    items, early_crds = [], []
+    pieces = ["the chart", *_SOURCE_COMMENT.split(output)]
+    for path, text in zip(pieces[::2], pieces[1::2], strict=True):
+        found = parse_objects(text, path, last_key_wins=True)  # as Helm itself would apply it
+        items += found
+        if _IN_CRDS_FOLDER.match(path):
+            early_crds += [item["metadata"]["name"] for item in found if is_crd(item)]
+    return sort_out(items, early_crds)

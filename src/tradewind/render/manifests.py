@@ -1,0 +1,51 @@
+"""Gathering plain manifests and kustomize output into one source, on the publisher's machine."""
+
+import subprocess
+from pathlib import Path
+
+from tradewind.documents.loader import read_text
+from tradewind.errors import Invalid
+from tradewind.programs import program
+from tradewind.render.objects import parse_objects
+from tradewind.render.source import Manifests
+
+SUFFIXES = (".yaml", ".yml", ".json")
+KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+
+
+def manifest_files(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def gather(path: Path, *, besides: set[Path]) -> Manifests:
+    """A file, or all the YAML and JSON below a folder except the service's own files."""
+    files = manifest_files(path) if path.is_dir() else [path]
+    objects = []
+    for file in files:
+        if file.name in KUSTOMIZATIONS:
+            raise Invalid(f"{file}: this is a kustomization; use `kustomize:`, not `manifests:`")
+        if file.resolve() not in besides and file.name != "tradewind.yaml":
+            objects += parse_objects(read_text(file), str(file))
+    return _not_empty(Manifests(objects), path)
+
+
+def kustomize(folder: Path) -> Manifests:
+    if not folder.is_dir():
+        raise Invalid(f"{folder}: no such folder")
+    command = [str(program("kustomize")), "build", str(folder.resolve())]
+    result = subprocess.run(command, capture_output=True, encoding="utf-8")
+    if result.returncode:
+        raise Invalid(f"{folder}: {result.stderr.strip().removeprefix('Error: ')}")
+    return _not_empty(Manifests(parse_objects(result.stdout, f"{folder} (built)")), folder)
+
+
+def _not_empty(source: Manifests, path: Path) -> Manifests:
+    if not source.objects:
+        raise Invalid(f"{path}: holds no objects, and a version that renders nothing is refused")
+    return source

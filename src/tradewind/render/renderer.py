@@ -1,0 +1,19 @@
+"""The one way from a source and its inputs to objects, for previews and deploys alike."""
+
+from tradewind.documents.placeholders import fill
+from tradewind.kube.objects import Json
+from tradewind.protocol.messages import Inputs
+from tradewind.render import helm
+from tradewind.render.objects import Rendered, check_object, sort_out
+from tradewind.render.source import Chart, Source
+
+
+async def render(
+    source: Source, inputs: Inputs, release: helm.Release, *, kubeconfig: Json | None = None
+) -> Rendered:
+    if isinstance(source, Chart):
+        return await helm.template(source, inputs.values, release, kubeconfig=kubeconfig)
+    items = fill(source.objects, inputs.results)
+    for item in items:
+        check_object(item, "after filling in expressions")
+    return sort_out(items, [])

@@ -1,0 +1,3 @@
+image: busybox:1.37
+greeting: Hello
+replicas: 1

@@ -1,0 +1,62 @@
+"""The API as an application: its routes, and how errors become answers."""
+
+import logging
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from sqlalchemy.exc import DataError, OperationalError
+
+from tradewind import __version__, errors
+from tradewind.server.context import Server
+from tradewind.server.guard import Guard
+from tradewind.server.routes import agents, clusters, events, rollouts, services, tokens
+
+log = logging.getLogger(__name__)
+_STATUS: dict[type[Exception], int] = {
+    errors.Unauthenticated: 401,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.Unavailable: 503,
+}
+
+
+def create_app(server: Server) -> FastAPI:
+    # The stock documentation pages load their scripts from a CDN.
+    app = FastAPI(title="Tradewind", version=__version__, docs_url=None, redoc_url=None)
+    app.state.server = server
+    app.add_middleware(Guard, server=server)
+    app.include_router(agents.router)
+    for module in (clusters, services, rollouts, tokens, events):
+        app.include_router(module.router, prefix="/api/v1")
+    for kind in (
+        errors.TradewindError,
+        RequestValidationError,
+        OperationalError,
+        DataError,
+        UnicodeError,
+    ):
+        app.add_exception_handler(kind, _answer)
+
+    @app.get("/healthz", tags=["server"])
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    return app
+
+
+async def _answer(_: Request, error: Exception) -> JSONResponse:
+    code, detail = _STATUS.get(type(error), 422), str(error)
+    if isinstance(error, RequestValidationError):
+        # Without the input, which FastAPI would echo and which may be a kubeconfig.
+        detail = "\n".join(
+            f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg'].removeprefix('Value error, ')}"
+            for e in error.errors()[:20]
+        )
+    elif isinstance(error, DataError | UnicodeError):
+        detail = "the request holds text that cannot be stored, such as a NUL character"
+    elif isinstance(error, OperationalError):
+        log.error("the database failed: %s", error.orig)
+        code, detail = 503, "the server's database is not available"
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, code)

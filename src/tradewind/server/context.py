@@ -1,0 +1,79 @@
+"""What the routes are handed."""
+
+import asyncio
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Annotated, TypeVar
+
+import sqlalchemy as sa
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+
+from tradewind.access.tokens import Caller
+from tradewind.delivery.targets import RolloutChanged
+from tradewind.server.hub import Hub
+from tradewind.storage.database import Database
+from tradewind.storage.keys import ServerKey
+
+Result = TypeVar("Result")
+
+
+class Followers:
+    """Requests that wait for a rollout to change."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[int, set[asyncio.Event]] = {}
+
+    def hear(self, signals: set[Hashable]) -> None:
+        for signal in signals:
+            if isinstance(signal, RolloutChanged):
+                for changed in self._waiting.get(signal.rollout_id, ()):
+                    changed.set()
+
+    @contextmanager
+    def following(self, rollout_id: int) -> Iterator[asyncio.Event]:
+        waiting = self._waiting.setdefault(rollout_id, set())
+        waiting.add(changed := asyncio.Event())
+        try:
+            yield changed
+        finally:
+            waiting.discard(changed)
+            if not waiting:
+                del self._waiting[rollout_id]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Server:
+    database: Database
+    key: ServerKey
+    hub: Hub
+    allowed_commands: frozenset[str] = frozenset()
+    followers: Followers = field(default_factory=Followers)
+
+    async def read(self, query: Callable[[sa.Connection], Result]) -> Result:
+        def run() -> Result:
+            with self.database.read() as connection:
+                return query(connection)
+
+        return await asyncio.to_thread(run)
+
+
+@dataclass(frozen=True)
+class _Call:
+    server: Server
+    caller: Caller
+
+    @property
+    def database(self) -> Database:
+        return self.server.database
+
+
+class _Signed(HTTPBearer):
+    """Hands over the caller that the guard has identified, and tells OpenAPI of the token."""
+
+    async def __call__(self, request: Request) -> _Call:  # type: ignore[override]
+        return _Call(request.app.state.server, request.state.caller)
+
+
+Call = Annotated[_Call, Depends(_Signed(scheme_name="token"))]

@@ -1,0 +1,205 @@
+"""The connected clusters: telling them what changed, and recording what they say."""
+
+import asyncio
+import itertools
+import logging
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypeVar
+
+from sqlalchemy.exc import OperationalError
+
+from tradewind.delivery import placements, reports
+from tradewind.errors import Invalid, Unavailable
+from tradewind.fleet import clusters
+from tradewind.protocol import messages
+from tradewind.protocol.messages import (
+    Answer,
+    Desired,
+    Fetch,
+    Fetched,
+    Inputs,
+    Question,
+    Report,
+    Reports,
+    ToAgent,
+    ToServer,
+)
+from tradewind.storage.database import Database
+
+log = logging.getLogger(__name__)
+ANSWER_SECONDS = 150
+Result = TypeVar("Result")
+
+
+class Peer(Protocol):
+    """A connection to a cluster's reconciler. Iteration ends when it closes."""
+
+    def __aiter__(self) -> AsyncIterator[ToServer]: ...
+    async def send(self, message: ToAgent) -> None: ...
+    async def close(self, code: int, reason: str) -> None: ...
+
+
+@dataclass
+class _Session:
+    # A Fetch waits here in place of its source, so a slow reader costs no memory.
+    outbox: asyncio.Queue[ToAgent | Fetch | tuple[int, str]] = field(default_factory=asyncio.Queue)
+    fetching: set[str] = field(default_factory=set)
+    previewing: Counter[str] = field(default_factory=Counter)
+    questions: dict[int, asyncio.Future[Answer | None]] = field(default_factory=dict)
+
+
+class Hub:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._sessions: dict[int, _Session] = {}
+        self._question_ids = itertools.count()
+        # To tell: clusters that need their whole state, and single changes.
+        self._newcomers: set[int] = set()
+        self._changed: set[tuple[int, str]] = set()
+        self._has_news = asyncio.Event()
+        # To record.
+        self._reports: dict[tuple[int, str], Report] = {}
+        self._online: dict[int, bool] = {}
+        self._has_reports = asyncio.Event()
+
+    async def run(self) -> None:
+        await asyncio.gather(self._keep_telling(), self._keep_recording())
+
+    def hear(self, signals: set[Hashable]) -> None:
+        for signal in signals:
+            if isinstance(signal, placements.Reassigned) and signal.cluster_id in self._sessions:
+                self._changed.add(signal)
+                self._has_news.set()
+            elif isinstance(signal, clusters.AccessChanged):
+                self._dismiss(signal.cluster_id, messages.REFUSED, "its credential was revoked")
+
+    async def serve(self, cluster_id: int, peer: Peer, is_admitted: Callable[[], bool]) -> None:
+        """Returns when the connection has closed."""
+        self._dismiss(cluster_id, messages.REPLACED, "another agent has connected")
+        session = self._sessions[cluster_id] = _Session()
+        sender = asyncio.create_task(self._keep_sending(cluster_id, session, peer))
+        try:
+            # Again, now that a revocation would find this session.
+            if not await asyncio.to_thread(is_admitted):
+                self._dismiss(cluster_id, messages.REFUSED, "its credential was revoked")
+            elif self._sessions.get(cluster_id) is session:
+                self._newcomers.add(cluster_id)
+                self._has_news.set()
+                self._set_online(cluster_id, True)
+            async for message in peer:
+                if self._sessions.get(cluster_id) is session:
+                    self._receive(cluster_id, session, message)
+        finally:
+            sender.cancel()
+            if self._sessions.get(cluster_id) is session:
+                self._dismiss(cluster_id, 1000, "")
+
+    async def ask(
+        self,
+        cluster: clusters.Cluster,
+        topic: Literal["diff", "render", "logs"],
+        service: str,
+        inputs: Inputs | None = None,
+    ) -> Any:
+        if not (session := self._sessions.get(cluster.id)):
+            raise Unavailable(f"the cluster {cluster.name} is offline")
+        question = Question(next(self._question_ids), topic, service, inputs)
+        waiting = session.questions[question.id] = asyncio.get_running_loop().create_future()
+        sources = Counter([inputs.source] if inputs else [])
+        session.previewing += sources
+        session.outbox.put_nowait(question)
+        try:
+            await asyncio.wait([waiting], timeout=ANSWER_SECONDS)
+        finally:
+            session.previewing -= sources
+            session.questions.pop(question.id, None)
+        if not (answer := waiting.result() if waiting.done() else None):
+            raise Unavailable(f"the cluster {cluster.name} did not answer")
+        if answer.error:
+            raise Invalid(answer.error)
+        return answer.result
+
+    def _dismiss(self, cluster_id: int, code: int, reason: str) -> None:
+        if session := self._sessions.pop(cluster_id, None):
+            session.outbox.put_nowait((code, reason))
+            while session.questions:
+                session.questions.popitem()[1].set_result(None)
+            self._set_online(cluster_id, False)
+
+    def _set_online(self, cluster_id: int, online: bool) -> None:
+        self._online[cluster_id] = online
+        self._has_reports.set()
+
+    def _receive(self, cluster_id: int, session: _Session, message: ToServer) -> None:
+        match message:
+            case Reports():
+                named = (report for report in message.reports if "\0" not in report.service)
+                self._reports |= {(cluster_id, report.service): report for report in named}
+                self._has_reports.set()
+            case Fetch() if message.digest not in session.fetching and "\0" not in message.digest:
+                session.fetching.add(message.digest)
+                session.outbox.put_nowait(message)
+            case Answer() if waiting := session.questions.pop(message.id, None):
+                waiting.set_result(message)
+
+    async def _keep_sending(self, cluster_id: int, session: _Session, peer: Peer) -> None:
+        def fetch(digest: str) -> Fetched:
+            is_previewing = digest in session.previewing
+            with self._database.read() as connection:
+                data = placements.source_for(
+                    connection, cluster_id, digest, is_previewing=is_previewing
+                )
+            return Fetched(digest, data)
+
+        while not isinstance(message := await session.outbox.get(), tuple):
+            if isinstance(message, Fetch):
+                message = await _persistently(fetch, message.digest)
+                session.fetching.discard(message.digest)
+            await peer.send(message)
+        await peer.close(*message)
+
+    async def _keep_telling(self) -> None:
+        """One reader for all clusters, so that each hears of its changes in order."""
+
+        def read(whole: set[int], changed: set[tuple[int, str]]) -> Any:
+            with self._database.read() as connection:
+                return placements.assignments(connection, whole=whole, changed=changed)
+
+        while await self._has_news.wait():
+            self._has_news.clear()
+            whole, changed, self._newcomers, self._changed = (
+                self._newcomers,
+                self._changed,
+                set(),
+                set(),
+            )
+            listening = {
+                key: self._sessions.get(key) for key in whole | {key[0] for key in changed}
+            }
+            for cluster_id, assignments in (await _persistently(read, whole, changed)).items():
+                if session := listening[cluster_id]:
+                    session.outbox.put_nowait(Desired(assignments))
+
+    async def _keep_recording(self) -> None:
+        """Whatever arrives during one commit goes into the next."""
+
+        def write(online: dict[int, bool], said: dict[tuple[int, str], Report]) -> None:
+            with self._database.write() as transaction:
+                clusters.set_online(transaction, online)
+                reports.record(transaction, said)
+
+        while await self._has_reports.wait():
+            self._has_reports.clear()
+            online, said, self._online, self._reports = self._online, self._reports, {}, {}
+            await _persistently(write, online, said)
+
+
+async def _persistently(call: Callable[..., Result], *arguments: Any) -> Result:
+    while True:
+        try:
+            return await asyncio.to_thread(call, *arguments)
+        except OperationalError as error:
+            log.error("the database failed; trying again: %s", error.orig)
+            await asyncio.sleep(1)

@@ -1,0 +1,109 @@
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body
+from pydantic import BaseModel
+
+from tradewind.delivery import membership
+from tradewind.delivery.spec import Duration
+from tradewind.documents import durations
+from tradewind.documents.models import Document
+from tradewind.fleet import clusters, joining
+from tradewind.fleet.clusters import Cluster, ClusterView
+from tradewind.server.context import Call
+from tradewind.storage.database import Transaction
+
+router = APIRouter(prefix="/clusters", tags=["clusters"])
+
+
+class Access(Document):
+    """A kubeconfig makes the cluster agentless. Without one, it gets a join token."""
+
+    kubeconfig: dict[str, Any] | None = None
+    expires: Duration = "24h"
+
+
+class NewCluster(Access):
+    name: str
+    labels: dict[str, str] = {}
+
+
+class Enrolled(BaseModel):
+    name: str
+    join_token: str | None
+    warnings: list[str] = []
+
+
+class Relabelled(ClusterView):
+    warnings: list[str]
+
+
+@router.get("")
+def list_clusters(call: Call, selector: str = "*", archived: bool = False) -> list[ClusterView]:
+    with call.database.read() as connection:
+        return clusters.search(connection, selector, archived=archived)
+
+
+@router.post("", status_code=201)
+def add_cluster(call: Call, new: NewCluster) -> Enrolled:
+    call.caller.require_admin("add a cluster")
+    with call.database.write() as transaction:
+        cluster = clusters.add(transaction, new.name, new.labels, actor=call.caller.name)
+        enrolled = _enrol(call, transaction, cluster, new)
+        enrolled.warnings = membership.follow_labels(
+            transaction, cluster, None, actor=call.caller.name
+        )
+        return enrolled
+
+
+@router.get("/{name}")
+def show_cluster(call: Call, name: str) -> ClusterView:
+    with call.database.read() as connection:
+        return clusters.show(connection, name)
+
+
+@router.post("/{name}/access")
+def renew_access(call: Call, name: str, access: Access) -> Enrolled:
+    call.caller.require_admin("change how a cluster connects")
+    with call.database.write() as transaction:
+        return _enrol(call, transaction, clusters.find(transaction.connection, name), access)
+
+
+@router.patch("/{name}/labels")
+def label_cluster(
+    call: Call, name: str, changes: Annotated[dict[str, str | None], Body()]
+) -> Relabelled:
+    """Sets labels. A null value removes one."""
+    call.caller.require_admin("set a cluster's labels")
+    with call.database.write() as transaction:
+        before = clusters.find(transaction.connection, name)
+        after = clusters.relabel(transaction, before, changes, actor=call.caller.name)
+        warnings = membership.follow_labels(
+            transaction, after, before.labels, actor=call.caller.name
+        )
+        return Relabelled(**dict(clusters.show(transaction.connection, name)), warnings=warnings)
+
+
+@router.delete("/{name}", status_code=204)
+def remove_cluster(call: Call, name: str) -> None:
+    """Archives the cluster. Nothing is uninstalled."""
+    call.caller.require_admin("remove a cluster")
+    with call.database.write() as transaction:
+        cluster = clusters.find(transaction.connection, name)
+        membership.leave(transaction, cluster, actor=call.caller.name)
+        clusters.archive(transaction, cluster, actor=call.caller.name)
+
+
+def _enrol(call: Call, transaction: Transaction, cluster: Cluster, access: Access) -> Enrolled:
+    if access.kubeconfig is None:
+        seconds = durations.seconds(access.expires)
+        token = joining.issue_token(transaction, cluster, seconds, actor=call.caller.name)
+        return Enrolled(name=cluster.name, join_token=token)
+    joining.set_kubeconfig(
+        transaction,
+        cluster,
+        access.kubeconfig,
+        key=call.server.key,
+        allowed_commands=call.server.allowed_commands,
+        actor=call.caller.name,
+    )
+    return Enrolled(name=cluster.name, join_token=None)

@@ -1,0 +1,22 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from tradewind.events import log
+from tradewind.server.context import Call
+
+router = APIRouter(tags=["events"])
+
+
+@router.get("/events")
+def list_events(
+    call: Call,
+    after: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
+    service: str | None = None,
+    cluster: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+) -> Sequence[log.Event]:
+    """Oldest first: those after the event with the id `after` or, without it, the latest."""
+    with call.database.read() as connection:
+        return log.read(connection, after=after, service=service, cluster=cluster, limit=limit)

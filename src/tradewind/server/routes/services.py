@@ -1,0 +1,106 @@
+import asyncio
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from tradewind.delivery import catalog, commands, previews, publishing, status
+from tradewind.delivery.scope import Scope, placed
+from tradewind.delivery.spec import Digest, Draft, ServiceRecord, VersionName
+from tradewind.documents.models import Document
+from tradewind.errors import Invalid
+from tradewind.fleet.clusters import Cluster
+from tradewind.protocol.messages import Inputs
+from tradewind.server.context import Call
+
+router = APIRouter(tags=["services"])
+
+
+class Publication(Document):
+    version: VersionName
+    drafts: list[Draft] = Field(min_length=1)
+    version_only: bool = False
+
+
+class Rendering(BaseModel):
+    objects: list[dict[str, Any]]
+    note: str
+
+
+class Logs(BaseModel):
+    reason: str
+    log: str
+
+
+@router.put("/sources/{digest}", status_code=204)
+async def upload_source(call: Call, digest: Digest, request: Request) -> None:
+    packed = await request.body()
+    await asyncio.to_thread(publishing.store_source, call.database, digest, packed, call.caller)
+
+
+@router.post("/publications")
+def publish(call: Call, body: Publication) -> list[publishing.Published]:
+    with call.database.write() as transaction:
+        return publishing.publish(
+            transaction, body.drafts, body.version, call.caller, version_only=body.version_only
+        )
+
+
+@router.get("/services")
+def list_services(call: Call) -> list[ServiceRecord]:
+    with call.database.read() as connection:
+        return catalog.records(connection)
+
+
+@router.get("/services/{service}/versions")
+def list_versions(call: Call, service: str) -> list[catalog.VersionView]:
+    with call.database.read() as connection:
+        return catalog.list_versions(connection, service)
+
+
+@router.get("/status", response_model=list[status.Status])
+def list_status(
+    call: Call,
+    service: str | None = None,
+    cluster: str | None = None,
+    state: status.State | None = None,
+) -> Response:
+    with call.database.read() as connection:
+        rows = status.statuses(connection, service=service, cluster=cluster, state=state)
+    return Response(msgspec.json.encode(rows), media_type="application/json")
+
+
+@router.post("/services/{service}/diff")
+async def diff(call: Call, service: str, body: previews.PreviewRequest) -> previews.Diff:
+    async def ask(cluster: Cluster, inputs: Inputs) -> Any:
+        return await call.server.hub.ask(cluster, "diff", service, inputs)
+
+    found = await call.server.read(lambda db: previews.cohorts(db, service, body, call.caller))
+    return await previews.diff(service, body.version, found, ask)
+
+
+@router.post("/services/{service}/render")
+async def render(call: Call, service: str, body: previews.PreviewRequest) -> Rendering:
+    """The objects as one cluster would apply them, with Secrets masked."""
+    if len(body.clusters) != 1:
+        raise Invalid("name exactly one cluster")
+    [cohort] = await call.server.read(lambda db: previews.cohorts(db, service, body, call.caller))
+    if not cohort.inputs:
+        raise Invalid(cohort.error)
+    answer = await call.server.hub.ask(cohort.clusters[0], "render", service, cohort.inputs)
+    return Rendering.model_validate(answer)
+
+
+@router.get("/services/{service}/clusters/{cluster}/logs")
+async def logs(call: Call, service: str, cluster: str) -> Logs:
+    def find(connection: sa.Connection) -> tuple[Cluster, str]:
+        record = catalog.record(connection, service)
+        [(found, placement)] = placed(connection, record, Scope(clusters=[cluster]))
+        commands.authorize(call.caller, record, [placement.group_name])
+        return found, placement.message if placement.state == "failed" else ""
+
+    found, failure = await call.server.read(find)
+    answer = Logs.model_validate(await call.server.hub.ask(found, "logs", service))
+    return Logs(reason=answer.reason or failure, log=answer.log)

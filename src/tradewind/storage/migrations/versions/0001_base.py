@@ -1,0 +1,200 @@
+"""The first tables: access, fleet, delivery, events and ticks."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "clusters",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("labels", sa.JSON(), nullable=False),
+        sa.Column("credential_hash", sa.Text(), nullable=True),
+        sa.Column("kubeconfig", sa.LargeBinary(), nullable=True),
+        sa.Column("online", sa.Boolean(), nullable=False),
+        sa.Column("online_changed_at", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("archived_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_clusters")),
+        sa.UniqueConstraint("credential_hash", name=op.f("uq_clusters_credential_hash")),
+    )
+    op.create_index(
+        op.f("ix_clusters_name"),
+        "clusters",
+        ["name"],
+        unique=True,
+        sqlite_where=sa.text("archived_at IS NULL"),
+        postgresql_where=sa.text("archived_at IS NULL"),
+    )
+    op.create_table(
+        "events",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("service", sa.Text(), nullable=True),
+        sa.Column("cluster", sa.Text(), nullable=True),
+        sa.Column("data", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_events_cluster_id"), "events", ["cluster", "id"], unique=False)
+    op.create_index(op.f("ix_events_service_id"), "events", ["service", "id"], unique=False)
+    op.create_table(
+        "inputs",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_inputs")),
+    )
+    op.create_table(
+        "services",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("record", sa.Text(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_services")),
+    )
+    op.create_table(
+        "sources",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("expressions", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_sources")),
+    )
+    op.create_table(
+        "ticks",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("entity", ID, nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.Column("queued", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("kind", "entity", name=op.f("pk_ticks")),
+    )
+    op.create_index(op.f("ix_ticks_due_at"), "ticks", ["due_at"], unique=False)
+    op.create_table(
+        "tokens",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("admin", sa.Boolean(), nullable=False),
+        sa.Column("teams", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_tokens")),
+        sa.UniqueConstraint("hash", name=op.f("uq_tokens_hash")),
+    )
+    op.create_table(
+        "group_defaults",
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("group_name", sa.Text(), nullable=False),
+        sa.Column("history", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["service"], ["services.name"], name=op.f("fk_group_defaults_service")
+        ),
+        sa.PrimaryKeyConstraint("service", "group_name", name=op.f("pk_group_defaults")),
+    )
+    op.create_table(
+        "join_tokens",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("cluster_id", ID, nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["cluster_id"], ["clusters.id"], name=op.f("fk_join_tokens_cluster_id")
+        ),
+        sa.PrimaryKeyConstraint("hash", name=op.f("pk_join_tokens")),
+    )
+    op.create_index(op.f("ix_join_tokens_cluster_id"), "join_tokens", ["cluster_id"], unique=False)
+    op.create_table(
+        "rollouts",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=True),
+        sa.Column("waves", sa.JSON(), nullable=False),
+        sa.Column("wave", sa.Integer(), nullable=False),
+        sa.Column("wave_started_at", sa.Double(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["service"], ["services.name"], name=op.f("fk_rollouts_service")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rollouts")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_rollouts_service_state"), "rollouts", ["service", "state"], unique=False
+    )
+    op.create_table(
+        "versions",
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("published_at", sa.Double(), nullable=False),
+        sa.Column("published_by", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["service"], ["services.name"], name=op.f("fk_versions_service")),
+        sa.ForeignKeyConstraint(["source"], ["sources.digest"], name=op.f("fk_versions_source")),
+        sa.PrimaryKeyConstraint("service", "name", name=op.f("pk_versions")),
+    )
+    op.create_table(
+        "placements",
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("cluster_id", ID, nullable=False),
+        sa.Column("group_name", sa.Text(), nullable=False),
+        sa.Column("orphaned", sa.Boolean(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("inputs", sa.Text(), nullable=True),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("attempt", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("suspended", sa.Boolean(), nullable=False),
+        sa.Column("restarted_at", sa.Text(), nullable=False),
+        sa.Column("rollout_id", ID, nullable=True),
+        sa.Column("chosen_by", ID, nullable=False),
+        sa.Column("awaited_revision", sa.Integer(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("applied", sa.Text(), nullable=True),
+        sa.Column("running", sa.Text(), nullable=True),
+        sa.Column("good_versions", sa.JSON(), nullable=False),
+        sa.Column("repaired_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["cluster_id"], ["clusters.id"], name=op.f("fk_placements_cluster_id")
+        ),
+        sa.ForeignKeyConstraint(["inputs"], ["inputs.digest"], name=op.f("fk_placements_inputs")),
+        sa.ForeignKeyConstraint(
+            ["rollout_id"], ["rollouts.id"], name=op.f("fk_placements_rollout_id")
+        ),
+        sa.ForeignKeyConstraint(["service"], ["services.name"], name=op.f("fk_placements_service")),
+        sa.PrimaryKeyConstraint("service", "cluster_id", name=op.f("pk_placements")),
+    )
+    op.create_index(op.f("ix_placements_cluster_id"), "placements", ["cluster_id"], unique=False)
+    op.create_table(
+        "rollout_targets",
+        sa.Column("rollout_id", ID, nullable=False),
+        sa.Column("cluster_id", ID, nullable=False),
+        sa.Column("wave", sa.Integer(), nullable=False),
+        sa.Column("group_name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("inputs", sa.Text(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["cluster_id"], ["clusters.id"], name=op.f("fk_rollout_targets_cluster_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["inputs"], ["inputs.digest"], name=op.f("fk_rollout_targets_inputs")
+        ),
+        sa.ForeignKeyConstraint(
+            ["rollout_id"], ["rollouts.id"], name=op.f("fk_rollout_targets_rollout_id")
+        ),
+        sa.PrimaryKeyConstraint("rollout_id", "cluster_id", name=op.f("pk_rollout_targets")),
+    )
