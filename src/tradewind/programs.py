@@ -40,7 +40,7 @@ def program(name: str) -> Path:
             if not done.exists():
                 print(f"Installing {package} into {prefix}", file=sys.stderr)
                 # In a child, so that the solver's memory does not stay with a long-lived agent.
-                command = [sys.executable, "-m", __name__, package, str(prefix)]
+                command = [sys.executable, "-P", "-m", __name__, package, str(prefix)]
                 result = subprocess.run(command, capture_output=True, text=True)
                 if result.returncode:
                     cause = result.stderr.strip().rpartition("\n")[2]

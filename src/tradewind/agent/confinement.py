@@ -11,6 +11,7 @@ from tradewind.errors import Forbidden
 from tradewind.kube.client import APPLY, METADATA
 from tradewind.kube.cluster import Cluster
 from tradewind.kube.delete import delete
+from tradewind.kube.errors import Rejected
 from tradewind.kube.objects import Json, Ref, maps
 from tradewind.protocol.messages import Policy
 
@@ -48,24 +49,30 @@ class Confinement:
         self._checked: dict[str, float] = {}
         self._bound: dict[str, float] = {}
 
-    async def enter(self, policy: Policy, objects: Iterable[Json] = ()) -> Cluster:
-        """Creates the namespace if need be, and returns the cluster as the service sees it."""
+    async def open(self, policy: Policy) -> bool:
+        """Makes the service's namespace ready for it. True if that meant creating it."""
         client, namespace = self._cluster.client, policy.namespace
         if policy.cluster_wide:
-            if not await client.get(f"/api/v1/namespaces/{namespace}"):
-                await create_namespace(client, namespace, {})
-            return self._cluster
+            exists = await client.get(f"/api/v1/namespaces/{namespace}")
+            return not exists and await create_namespace(client, namespace, {})
         check_inside(_binding(namespace), policy)
-        await self._cover(*_apis_used(objects))
+        is_new = False
         if time.monotonic() - self._checked.get(namespace, 0) > GRANT_SECONDS:
             if namespace not in self._bound or not await self._cluster.get(_binding(namespace)):
-                await create_namespace(client, namespace, _BASELINE)
+                is_new = await create_namespace(client, namespace, _BASELINE)
                 await self._bind(namespace)
             self._checked[namespace] = time.monotonic()
-        granted_by = max(self._bound[namespace], self._role_changed) + GRANT_SECONDS
-        return replace(
-            self._cluster, client=client.acting_as(_user(namespace), granted_by=granted_by)
-        )
+        return is_new
+
+    async def enter(self, policy: Policy, objects: Iterable[Json] = ()) -> Cluster:
+        """The cluster as the service sees it."""
+        await self.open(policy)
+        if policy.cluster_wide:
+            return self._cluster
+        await self._cover(*_apis_used(objects))
+        granted_by = max(self._bound[policy.namespace], self._role_changed) + GRANT_SECONDS
+        client = self._cluster.client.acting_as(_user(policy.namespace), granted_by=granted_by)
+        return replace(self._cluster, client=client)
 
     async def enter_for_lookups(self, policy: Policy) -> Cluster:
         """As `enter`, for helm: it may look up any kind, and does not wait for a new grant."""
@@ -111,7 +118,14 @@ class Confinement:
             "roleRef": {"apiGroup": _RBAC, "kind": "ClusterRole", "name": ROLE},
             "subjects": [{"apiGroup": _RBAC, "kind": "User", "name": _user(namespace)}],
         }
-        await self._apply(_binding(namespace), binding)
+        ref = _binding(namespace)
+        try:  # a create costs the API server less than an apply
+            path, named = await self._cluster.collection(*ref[:3]), {"metadata": {"name": ref.name}}
+            await self._cluster.client.request("POST", path, named | binding, accept=METADATA)
+        except Rejected as error:
+            if error.code != 409:
+                raise
+            await self._apply(ref, binding)
         self._bound[namespace] = time.monotonic()
 
     async def _apply(self, ref: Ref, body: Json) -> None:

@@ -22,7 +22,7 @@ class Context:
     confinement: Confinement
     observer: Observer
     fetch: Callable[[str], Awaitable[Source]]
-    deploys: Turns = field(default_factory=lambda: Turns(at_once=4, seconds=1))
+    deploys: Turns
     renders: Turns = field(default_factory=lambda: Turns(at_once=2, seconds=10))
     repairs: Turns = field(default_factory=lambda: Turns(at_once=4, seconds=0.5))
 

@@ -3,11 +3,16 @@
 import asyncio
 import gc
 import logging
+import os
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
 
+import uvloop
+
 from tradewind.agent.connection import credential_for, stay_connected
+from tradewind.agent.memory import trim_when_idle
 from tradewind.agent.patience import until_available
 from tradewind.agent.reconciler import Reconciler
 from tradewind.errors import TradewindError, Unavailable
@@ -17,24 +22,28 @@ from tradewind.programs import program
 log = logging.getLogger(__name__)
 
 
-def main(*, server: str, join_token: str, kubeconfig: Path | None) -> None:
-    config.load(kubeconfig)
+def main(server: str, kubeconfig: Path | None) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    join_token = os.environ.pop("TRADEWIND_JOIN_TOKEN")
     try:
-        program("helm")
-    except Unavailable as error:  # plain manifests need no helm
-        log.warning("%s", error)
-    gc.freeze()
-    try:
-        with suppress(asyncio.CancelledError):
-            asyncio.run(_run(server, join_token, kubeconfig))
+        config.load(kubeconfig)
+        try:
+            program("helm")
+        except Unavailable as error:  # plain manifests need no helm
+            log.warning("%s", error)
+        gc.freeze()
+        with suppress(asyncio.CancelledError, KeyboardInterrupt):
+            uvloop.run(_run(server, join_token, kubeconfig))
     except* TradewindError as errors:
-        raise errors.exceptions[0] from None
+        print(f"error: {errors.exceptions[0]}", file=sys.stderr)
+        raise SystemExit(1) from None
 
 
 async def _run(server: str, join_token: str, kubeconfig: Path | None) -> None:
     if this := asyncio.current_task():
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, this.cancel)
     async with client.connect(lambda: config.load(kubeconfig)) as api, asyncio.TaskGroup() as tasks:
+        tasks.create_task(trim_when_idle())
         reconciler = Reconciler(api, tasks)
         credential = await until_available(lambda: credential_for(api, join_token))
         await until_available(reconciler.resume)

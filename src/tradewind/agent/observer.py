@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import random
+import time
 
 from tradewind.agent.installation import Installation
+from tradewind.agent.turns import Turns
 from tradewind.errors import Conflict, TradewindError
 from tradewind.kube import health, watch
 from tradewind.kube.cluster import Cluster
@@ -15,14 +17,17 @@ from tradewind.kube.ownership import LABEL
 log = logging.getLogger(__name__)
 Kind = tuple[str, str]  # API version and kind
 FAILURES_TO_REPORT = 5
+# Short enough that drift is still repaired within five seconds.
+LATEST_START_SECONDS = 3.5
 
 
 class Observer:
-    def __init__(self, cluster: Cluster, tasks: asyncio.TaskGroup) -> None:
+    def __init__(self, cluster: Cluster, tasks: asyncio.TaskGroup, deploys: Turns) -> None:
         # Why we cannot see a kind, once that has gone on for a while.
         self.blind: dict[Kind, str] = {}
         self._cluster = cluster
         self._tasks = tasks
+        self._deploys = deploys
         self._holders: dict[Key, tuple[Installation, ...]] = {}
         self._tracked: dict[Installation, list[Key]] = {}
         self._users: dict[Kind, set[Installation]] = {}
@@ -62,6 +67,10 @@ class Observer:
 
     async def _watch(self, kind: Kind) -> None:
         metadata_only = not health.has_status(Ref(*kind, "", ""))
+        # No health waits on these kinds, and one list after a burst costs less than its events.
+        latest = time.monotonic() + LATEST_START_SECONDS
+        while metadata_only and self._deploys.is_busy and time.monotonic() < latest:
+            await asyncio.sleep(0.1)
         failures = 0
         while True:
             try:

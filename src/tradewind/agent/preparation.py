@@ -193,8 +193,11 @@ class Preparation:
             self.context.observer.check_free(ref, installation.service)
             if ref.key not in installation.record.entries and ref.group_kind != NAMESPACE:
                 newcomers[ref[:3]].add(ref.name)
-        if self.inputs.policy.adopt:
+        policy = self.inputs.policy
+        if policy.adopt or not newcomers:
             return
+        if not self.is_preview and await self.context.confinement.open(policy):
+            newcomers = {at: names for at, names in newcomers.items() if at[2] != policy.namespace}
         suspects = []
         for place, names in newcomers.items():
             if len(names) >= _GETS_WORTH_A_LIST:

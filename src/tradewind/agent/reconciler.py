@@ -10,11 +10,13 @@ from tradewind.agent.confinement import Confinement
 from tradewind.agent.context import Context
 from tradewind.agent.installation import Installation
 from tradewind.agent.observer import Observer
+from tradewind.agent.turns import Turns
 from tradewind.agent.worker import Worker, resumed_assignment
 from tradewind.errors import Invalid, TradewindError, Unavailable
 from tradewind.kube.client import Client
 from tradewind.kube.cluster import Cluster, Discovery
 from tradewind.protocol.messages import (
+    MAX_SOURCES_ALONG,
     Answer,
     Assignment,
     Desired,
@@ -29,8 +31,8 @@ from tradewind.protocol.messages import (
 from tradewind.render.source import Source, unpack
 
 log = logging.getLogger(__name__)
-# Reports that follow within this time share one message, and replace those they outdate.
-BATCH_SECONDS = 0.02
+# After a message, reports wait this long to share the next, and replace those they outdate.
+BATCH_SECONDS, BUSY_BATCH_SECONDS = 0.02, 0.25
 FETCH_SECONDS = 120
 
 
@@ -46,16 +48,19 @@ class Reconciler:
 
     def __init__(self, client: Client, tasks: asyncio.TaskGroup) -> None:
         cluster = Cluster(client, Discovery(client))
+        deploys = Turns(at_once=10, seconds=1)
         self._context = Context(
             cluster=cluster,
             confinement=Confinement(cluster),
-            observer=Observer(cluster, tasks),
+            observer=Observer(cluster, tasks, deploys),
+            deploys=deploys,
             fetch=self._fetch,
         )
         self._tasks = tasks
         self._workers: dict[str, Worker] = {}
         self._link: Link | None = None
         self._fetches: dict[str, asyncio.Future[Fetched | None]] = {}
+        self._sent_along: dict[str, bytes] = {}
         self._unsent: dict[str, Report] = {}
         self._has_unsent = asyncio.Event()
 
@@ -79,6 +84,8 @@ class Reconciler:
             async for message in link:
                 match message:
                     case Desired():
+                        latest = list((self._sent_along | message.sources).items())
+                        self._sent_along = dict(latest[-MAX_SOURCES_ALONG:])
                         for assignment in message.assignments:
                             self._assign(assignment)
                     case Fetched() if waiting := self._fetches.pop(message.digest, None):
@@ -129,12 +136,16 @@ class Reconciler:
     async def _send_reports(self, link: Link) -> None:
         while True:
             await self._has_unsent.wait()
-            await asyncio.sleep(BATCH_SECONDS)
             self._has_unsent.clear()
             reports, self._unsent = self._unsent, {}
             await link.send(Reports(list(reports.values())))
+            await asyncio.sleep(
+                BUSY_BATCH_SECONDS if self._context.deploys.is_busy else BATCH_SECONDS
+            )
 
     async def _fetch(self, digest: str) -> Source:
+        if packed := self._sent_along.pop(digest, None):
+            return unpack(digest, packed)
         if not self._link:
             raise Unavailable("waiting for the server, to fetch the source")
         if not (waiting := self._fetches.get(digest)):

@@ -198,13 +198,16 @@ async def ensure_home(client: Client) -> None:
         await create_namespace(client, HOME, {})
 
 
-async def create_namespace(client: Client, name: str, labels: dict[str, str]) -> None:
+async def create_namespace(client: Client, name: str, labels: dict[str, str]) -> bool:
+    """False if it exists already."""
     namespace = {"metadata": {"name": name, "labels": labels}}
     try:
         await client.request("POST", "/api/v1/namespaces", namespace, accept=METADATA)
     except Rejected as error:
         if error.code != 409:
             raise
+        return False
+    return True
 
 
 def secret(name: str, labels: dict[str, str], data: dict[str, str]) -> Json:

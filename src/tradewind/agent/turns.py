@@ -12,6 +12,10 @@ class Turns:
         self._free = asyncio.Semaphore(at_once)
         self._seconds = seconds
 
+    @property
+    def is_busy(self) -> bool:
+        return self._free.locked()
+
     @asynccontextmanager
     async def take(self) -> AsyncIterator[None]:
         await self._free.acquire()

@@ -125,13 +125,18 @@ class Worker:
             finally:
                 self._awaited = ""
         await attempt.run()
+        # In a burst, the deploys that are still queued go before this one's closing paperwork.
+        async with self._context.deploys.take(), self.installation.writing:
+            with suppress(TradewindError):  # the loop tries again, and reports it
+                await self._maintain(self.assignment)
 
     async def _look_after(self, assignment: Assignment) -> Status | None:
         installation, attempt = self.installation, self._attempt
         if self._task and self._task.done():
             self._task = None
         was_busy = self._task is not None
-        if not installation.writing.locked():
+        is_writing = was_busy and attempt is not None and attempt.has_begun
+        if not (installation.writing.locked() or is_writing):
             async with installation.writing:
                 await self._maintain(assignment)
         if not attempt or attempt.assignment.attempt != assignment.attempt:

@@ -1,5 +1,7 @@
 """Commands that keep running: the server and the agent."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -15,12 +17,6 @@ def parse_address(listen: str) -> tuple[str, int]:
     if not (port.isdecimal() and int(port) < 65536):
         raise typer.BadParameter(f"--listen must look like 127.0.0.1:8420, not {listen!r}")
     return host.strip("[]") or "127.0.0.1", int(port)
-
-
-def _log_to_stderr() -> None:
-    import logging
-
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
 
 
 @commands.command()
@@ -41,7 +37,6 @@ def server(
 ) -> None:
     """Run the server. Its first start writes the administrator's token to DATA/admin-token."""
     host, port = parse_address(listen)
-    _log_to_stderr()
     from tradewind.server.main import main
 
     main(
@@ -65,7 +60,13 @@ def agent(
         raise typer.BadParameter("--server must start with http:// or https://")
     if not (join_token := join_token.strip()).replace("_", "").isalnum():
         raise typer.BadParameter("--join-token is not a join token")
-    _log_to_stderr()
-    from tradewind.agent.main import main
-
-    main(server=server, join_token=join_token, kubeconfig=kubeconfig)
+    # A fresh interpreter sheds the 12 MB of this command line, and takes the token out of `ps`.
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "tradewind.agent",
+        server,
+        *[str(kubeconfig)] * bool(kubeconfig),
+    ]
+    os.execve(sys.executable, command, os.environ | {"TRADEWIND_JOIN_TOKEN": join_token})

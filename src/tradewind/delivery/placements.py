@@ -12,12 +12,20 @@ import sqlalchemy as sa
 from tradewind.delivery import catalog
 from tradewind.delivery.tables import inputs, placements, sources
 from tradewind.delivery.values import Resolved
-from tradewind.protocol.messages import Action, Assignment, Inputs, State
+from tradewind.protocol.messages import (
+    MAX_SOURCES_ALONG,
+    Action,
+    Assignment,
+    Desired,
+    Inputs,
+    State,
+)
 from tradewind.storage.database import Transaction, in_batches
 
 # `redeploy` runs even where nothing has changed; `abandon` removes but keeps the objects.
 Kind = Literal["deploy", "redeploy", "rollback", "restart", "remove", "abandon"]
 REMOVALS = ("remove", "abandon")
+SMALL_SOURCE_BYTES = 8192
 _ACTIONS: dict[Kind, Action] = {"rollback": "rollback", "remove": "remove", "abandon": "abandon"}
 
 
@@ -74,8 +82,11 @@ _ASSIGNED = sa.select(
     *placements.c["restarted_at", "inputs"],
 ).where(placements.c.inputs.is_not(None))
 _ASSIGNED_BY_KEYS = _ASSIGNED.where(_AMONG)
-_INPUTS = sa.select(inputs.c.digest, inputs.c.data).where(
-    inputs.c.digest.in_(sa.bindparam("digests", expanding=True))
+_IS_SMALL = sa.func.length(sources.c.data) <= SMALL_SOURCE_BYTES
+_INPUTS = (
+    sa.select(inputs.c.digest, inputs.c.data, sources.c.data)
+    .outerjoin_from(inputs, sources, (inputs.c.source == sources.c.digest) & _IS_SMALL)
+    .where(inputs.c.digest.in_(sa.bindparam("digests", expanding=True)))
 )
 _SOURCE = sa.select(sources.c.data).where(sources.c.digest == sa.bindparam("digest"))
 _SOURCE_IF_ASSIGNED = _SOURCE.where(
@@ -168,26 +179,30 @@ def _is_there_already(kind: Kind, placement: Placement, move: Move) -> bool:
     return kind == "deploy" and placement.action not in REMOVALS and placement.inputs == move.inputs
 
 
-def assignments(
+def desired(
     connection: sa.Connection, *, whole: Collection[int], changed: Collection[tuple[int, str]]
-) -> Mapping[int, list[Assignment]]:
+) -> Mapping[int, Desired]:
     """All of some clusters' assignments, and the changed ones of others."""
     rows = list(
         _rows(connection, _ASSIGNED_BY_KEYS, [key for key in changed if key[0] not in whole])
     )
     for ids in in_batches(whole):
         rows += connection.execute(_ASSIGNED.where(placements.c.cluster_id.in_(ids)))
-    decoded = {
-        digest: msgspec.msgpack.decode(data, type=Inputs)
+    known = {
+        digest: (msgspec.msgpack.decode(data, type=Inputs), small_source)
         for digests in in_batches({row.inputs for row in rows})
-        for digest, data in connection.execute(_INPUTS, {"digests": digests})
+        for digest, data, small_source in connection.execute(_INPUTS, {"digests": digests})
     }
-    found: dict[int, list[Assignment]] = {cluster_id: [] for cluster_id in whole}
+    found = {cluster_id: Desired([]) for cluster_id in whole}
     for cluster_id, service, attempt, revision, action, suspended, restarted_at, digest in rows:
-        assignment = Assignment(
-            service, attempt, revision, action, decoded[digest], suspended, restarted_at
+        given, small_source = known[digest]
+        message = found.setdefault(cluster_id, Desired([]))
+        message.assignments.append(
+            Assignment(service, attempt, revision, action, given, suspended, restarted_at)
         )
-        found.setdefault(cluster_id, []).append(assignment)
+        is_needed = cluster_id not in whole and action not in REMOVALS
+        if small_source and is_needed and len(message.sources) < MAX_SOURCES_ALONG:
+            message.sources[given.source] = small_source
     return found
 
 

@@ -113,7 +113,8 @@ class Applier:
 
     async def _send(self, item: Json, *, dry_run: bool = False) -> Json:
         ref = Ref.of(item)
-        query = {"fieldManager": self.manager, "force": "true", "fieldValidation": "Strict"}
+        # An apply refuses unknown fields in any case. Validation would only parse the body again.
+        query = {"fieldManager": self.manager, "force": "true", "fieldValidation": "Ignore"}
         live = await self.cluster.client.request(
             "PATCH",
             await self.cluster.path(ref),

@@ -8,6 +8,7 @@ from msgspec import Struct
 PATH = "/agent/v1"
 JOIN_HEADER = "Tradewind-Join-Token"
 MAX_MESSAGE_BYTES = 40 * 2**20
+MAX_SOURCES_ALONG = 100
 # WebSocket close codes.
 REFUSED, REPLACED = 4401, 4409
 # The version that stands for what Helm had installed before adoption. No user can publish it.
@@ -91,6 +92,8 @@ class Desired(Struct, tag=True):
     """New and changed assignments. The first on a connection holds them all."""
 
     assignments: list[Assignment]
+    # Small sources of changed assignments, by digest, which saves fetching them.
+    sources: dict[str, bytes] = {}
 
 
 class Reports(Struct, tag=True):

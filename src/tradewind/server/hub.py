@@ -16,7 +16,6 @@ from tradewind.fleet import clusters
 from tradewind.protocol import messages
 from tradewind.protocol.messages import (
     Answer,
-    Desired,
     Fetch,
     Fetched,
     Inputs,
@@ -165,7 +164,7 @@ class Hub:
 
         def read(whole: set[int], changed: set[tuple[int, str]]) -> Any:
             with self._database.read() as connection:
-                return placements.assignments(connection, whole=whole, changed=changed)
+                return placements.desired(connection, whole=whole, changed=changed)
 
         while await self._has_news.wait():
             self._has_news.clear()
@@ -178,9 +177,9 @@ class Hub:
             listening = {
                 key: self._sessions.get(key) for key in whole | {key[0] for key in changed}
             }
-            for cluster_id, assignments in (await _persistently(read, whole, changed)).items():
+            for cluster_id, desired in (await _persistently(read, whole, changed)).items():
                 if session := listening[cluster_id]:
-                    session.outbox.put_nowait(Desired(assignments))
+                    session.outbox.put_nowait(desired)
 
     async def _keep_recording(self) -> None:
         """Whatever arrives during one commit goes into the next."""

@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 def main(
     *, data: Path, host: str, port: int, database_url: str | None, allowed_commands: list[str]
 ) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("alembic").setLevel(logging.WARNING)
     with _claim(data), _listen(host, port) as listener:
         database = _open(data, database_url)
