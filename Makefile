@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint benchmark
+.PHONY: demo test test-slow test-corpus lint benchmark
 
 demo: .venv/installed
 	@exec $(BIN)/tradewind demo
@@ -11,6 +11,9 @@ test: .venv/installed
 
 test-slow: .venv/installed
 	$(BIN)/pytest -m slow
+
+test-corpus: .venv/installed
+	TRADEWIND_CORPUS="$(CORPUS)" $(BIN)/pytest -m corpus
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -25,13 +25,13 @@ def cache_folder() -> Path:
 
 
 @cache
-def program(name: str) -> Path:
+def program(name: str, folder: Path | None = None) -> Path:
     """The path of a pinned program. The first call on a machine downloads it."""
     variable = "TRADEWIND_" + name.upper().replace("-", "_")
     if chosen := os.environ.get(variable):
         return Path(chosen)
     package = PACKAGES[name]
-    prefix = cache_folder() / "programs" / package.replace("=", "-")
+    prefix = (folder or cache_folder() / "programs") / package.replace("=", "-")
     done = prefix / ".complete"
     if not done.exists():
         prefix.parent.mkdir(parents=True, exist_ok=True)

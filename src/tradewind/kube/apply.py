@@ -87,20 +87,13 @@ class Applier:
 
     async def claim(self, ref: Ref) -> bool:
         """Makes sure that the object is ours to write. False if it does not exist."""
-        for _ in range(TRIES):
-            if (live := await self.cluster.get(ref, metadata_only=True)) is None:
-                return False
-            if ref.group_kind == NAMESPACE or fields_of(live, self.manager):
-                return True
+        if (live := await self.cluster.get(ref, metadata_only=True)) is None:
+            return False
+        if ref.group_kind != NAMESPACE and not fields_of(live, self.manager):
             if not self.adopt:
                 raise not_ours(live)
-            try:
-                await take_over(self.cluster, live, self.manager)
-                return True
-            except Rejected as error:
-                if error.code != 409:
-                    raise about(ref, error) from None
-        raise Unavailable(f"{ref}: it keeps changing while we adopt it")
+            await take_over(self.cluster, ref, self.manager)
+        return True
 
     async def _yielded(self, item: Json) -> Json:
         ref = Ref.of(item)
@@ -130,13 +123,8 @@ class Applier:
         ref = Ref.of(item)
         if patch := _stale_defaults(item, error):
             path, query = await self.cluster.path(ref), {"fieldManager": _SWITCHER}
-            live = await self.cluster.client.request(
-                "PATCH", path, patch, query=query, content_type=MERGE
-            )
-            try:
-                await take_over(self.cluster, live, self.manager, (_SWITCHER,))
-            except Rejected:  # a controller wrote first; the next switch takes over instead
-                return
+            await self.cluster.client.request("PATCH", path, patch, query=query, content_type=MERGE)
+            await take_over(self.cluster, ref, self.manager, (_SWITCHER,))
         elif refusal := _immutable(item, error):
             if not may_recreate(item):
                 raise refusal

@@ -4,8 +4,10 @@ import zlib
 
 import msgspec
 
+from tradewind.errors import Unavailable
 from tradewind.kube.client import MERGE, METADATA
 from tradewind.kube.cluster import Cluster
+from tradewind.kube.errors import Rejected, about
 from tradewind.kube.objects import Json, Ref, maps
 
 MANAGER_PREFIX = "tradewind:"
@@ -20,6 +22,7 @@ _DEPLOY_TOOLS = (
     "before-first-apply",
     MANAGER_PREFIX,
 )
+_TRIES = 10
 
 
 def manager_of(service: str) -> str:
@@ -53,28 +56,37 @@ def last_editor(live: Json, manager: str) -> str | None:
 
 
 async def take_over(
-    cluster: Cluster, live: Json, manager: str, tools: tuple[str, ...] = _DEPLOY_TOOLS
+    cluster: Cluster, ref: Ref, manager: str, tools: tuple[str, ...] = _DEPLOY_TOOLS
 ) -> None:
     """Makes other tools' fields ours. The object's content does not change."""
-    ref = Ref.of(live)
+    for _ in range(_TRIES):
+        if (live := await cluster.get(ref, metadata_only=True)) is None:
+            return
+        seen = live["metadata"]["resourceVersion"]
+        patch = {
+            "metadata": {"resourceVersion": seen, "managedFields": _taken(live, manager, tools)}
+        }
+        path = await cluster.path(ref)
+        try:
+            await cluster.client.request("PATCH", path, patch, content_type=MERGE, accept=METADATA)
+            return
+        except Rejected as error:
+            if error.code != 409:
+                raise about(ref, error) from None
+    raise Unavailable(f"{ref}: it keeps changing while we take it over")
+
+
+def _taken(live: Json, manager: str, tools: tuple[str, ...]) -> list[Json]:
     fields: Json = {"f:metadata": {"f:labels": {f"f:{LABEL}": {}}}}
     others = []
     for entry in entries(live):
-        if entry["manager"].startswith((*tools, manager)) and not entry.get("subresource"):
+        is_taken = entry["manager"] == manager or entry["manager"].startswith(tools)
+        if is_taken and not entry.get("subresource"):
             _merge(fields, entry.get("fieldsV1") or {})
         else:
             others.append(entry)
-    ours = {
-        "manager": manager,
-        "operation": "Apply",
-        "apiVersion": ref.api_version,
-        "fieldsType": "FieldsV1",
-        "fieldsV1": fields,
-    }
-    seen = live["metadata"]["resourceVersion"]
-    patch = {"metadata": {"resourceVersion": seen, "managedFields": [ours, *others]}}
-    path = await cluster.path(ref)
-    await cluster.client.request("PATCH", path, patch, content_type=MERGE, accept=METADATA)
+    ours = {"manager": manager, "operation": "Apply", "apiVersion": live["apiVersion"]}
+    return [ours | {"fieldsType": "FieldsV1", "fieldsV1": fields}, *others]
 
 
 def _merge(into: Json, fields: Json) -> None:

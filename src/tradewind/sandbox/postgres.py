@@ -17,13 +17,13 @@ from tradewind.sandbox.processes import Processes, free_ports
 @contextmanager
 def postgres() -> Iterator[str]:
     """Yields the address of its `postgres` database."""
-    programs = program("postgres").parent
     user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
     with tempfile.TemporaryDirectory(prefix="tradewind-postgres-") as scratch:
         folder, [port], password = Path(scratch), free_ports(1), secrets.token_hex(16)
         (folder / "password").write_text(password)
-        if user:  # who cannot read root's cache
-            programs = shutil.copytree(programs.parent, folder / "programs", symlinks=True) / "bin"
+        # That user cannot read root's cache, and the programs do not work if they are moved.
+        programs = program("postgres", folder if user else None).parent
+        if user:
             shutil.chown(folder, user)
         data = f"--pgdata={folder / 'data'}"
         options = ["--username=postgres", "--auth=scram-sha-256", "--pwfile=password", "--no-sync"]

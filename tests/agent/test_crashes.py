@@ -1,0 +1,143 @@
+"""kill -9 at any point of a deploy: it finishes, nothing is orphaned, and no hook runs twice."""
+
+import itertools
+import random
+import time
+from collections import Counter
+
+import pytest
+
+from tests.support.fleet import eventually, stays
+from tests.support.objects import config_map, deployment, hook, item, job
+
+
+def release(number):
+    migration = job("migrate", annotations=hook("pre-install,pre-upgrade", 1, "hook-succeeded"))
+    account = item(
+        "v1",
+        "ServiceAccount",
+        "helper",
+        hook("pre-install,pre-upgrade,post-upgrade", 0, "hook-succeeded"),
+    )
+    notice = job("notify", annotations=hook("post-install,post-upgrade"), ttlSecondsAfterFinished=0)
+    return [
+        account,
+        migration,
+        notice,
+        config_map(f"only-{number}"),
+        deployment(image=f"web:{number}"),
+    ]
+
+
+def check_finished(own, app, rollout, meddler, spare):
+    assert own.wait(rollout)["state"] == "succeeded"
+    assert app.names(spare, "configmaps") == {f"only-{app.version}"}
+    created = Counter(
+        w.path.rpartition("/")[2] for w in meddler.writes if "/jobs/" in w.path and w.status == 201
+    )
+    assert created == {"migrate": 1, "notify": 1}
+    eventually(lambda: not app.names(spare, "jobs") and not app.names(spare, "serviceaccounts"))
+
+
+def kill_agent_at_write(own, meddler, number):
+    """The write reaches the cluster, and the agent dies before it hears so."""
+    killed = []
+
+    def kill(exchange):
+        if exchange.is_write and len(meddler.writes) == number:
+            own.sandbox.processes.kill("agent-solo")
+            killed.append(exchange)
+
+    meddler.exchanges.clear()
+    meddler.after = kill
+    return killed
+
+
+def survive_agent_kills(own, meddler, spare, points):
+    own.join("solo", meddler)
+    app = own.service()
+    app.ship(*release(1))
+    for point in points:
+        app.publish(*release(int(app.version) + 1))
+        killed = kill_agent_at_write(own, meddler, point)
+        rollout = app.start()
+        eventually(lambda k=killed, r=rollout: k or own.api.get("rollouts", r["id"])["ended_at"])
+        meddler.after = None
+        if not killed:
+            return point
+        own.sandbox.restart("agent-solo")
+        check_finished(own, app, rollout, meddler, spare)
+    return None
+
+
+def test_the_agent_is_killed_at_a_few_points(own, meddler, spare):
+    assert survive_agent_kills(own, meddler, spare, [4, 7, 10, 14]) is None
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_the_agent_is_killed_after_every_single_write(own, meddler, spare):
+    assert survive_agent_kills(own, meddler, spare, itertools.count(1)) > 15
+
+
+@pytest.mark.parametrize(
+    "kills", [2, pytest.param(20, marks=[pytest.mark.slow, pytest.mark.timeout(900)])]
+)
+def test_the_server_is_killed_in_mid_deploy(own, meddler, spare, kills):
+    own.join("solo", meddler)
+    app, moments = own.service(), random.Random(1)
+    for number in range(1, kills + 1):
+        app.publish(*release(number))
+        meddler.exchanges.clear()
+        rollout = app.start()
+        time.sleep(moments.choice([0, 0.02, moments.uniform(0, 4)]))
+        own.sandbox.restart("server")
+        check_finished(own, app, rollout, meddler, spare)
+
+
+def test_objects_of_an_interrupted_apply_are_not_orphaned(own, meddler, spare):
+    own.join("solo", meddler)
+    app = own.service()
+    app.ship(config_map())
+    app.publish(*(config_map(f"half{n}") for n in range(30)))
+
+    def kill(exchange):
+        if exchange.is_write and exchange.path.endswith("/half8"):
+            own.sandbox.processes.kill("agent-solo")
+
+    meddler.after = kill
+    app.start()
+    app.await_state("offline")
+    meddler.after = None
+    assert 1 < len(app.names(spare, "configmaps")) < 30
+    app.publish(config_map("next"))
+    rollout = app.start()
+    own.sandbox.restart("agent-solo")
+    assert own.wait(rollout)["state"] == "succeeded"
+    assert app.names(spare, "configmaps") == {"next"}
+
+
+def test_with_the_server_down_versions_stay_and_drift_is_repaired(own, spare):
+    own.join("solo", spare)
+    app, paused = own.service(), own.service()
+    for service in (app, paused):
+        service.ship(config_map())
+    paused.start("suspend")
+    path = app.path("configmaps", "settings")
+    time.sleep(0.5)
+    own.sandbox.processes.kill("server")
+    spare.patch(path, {"data": {"key": "edited"}})
+    eventually(lambda: spare.get(path)["data"] == {"key": "value"})
+
+    own.sandbox.processes.kill("agent-solo")
+    for service in (app, paused):
+        spare.delete(service.path("configmaps", "settings"))
+    own.sandbox.restart("agent-solo")
+    eventually(lambda: spare.get(path))
+    stays(lambda: not paused.names(spare, "configmaps"), 1)
+
+    own.sandbox.restart("server")
+    own.sandbox.await_server()
+    app.await_state("healthy")
+    eventually(lambda: app.events("drift.repaired"))
+    assert app.events("drift.repaired")[-1]["data"]["cause"] == "deleted"

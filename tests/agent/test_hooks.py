@@ -1,0 +1,135 @@
+from tests.support.fleet import eventually, stays
+from tests.support.objects import config_map, deployment, hook, item, job, secret, uid, version
+
+
+def test_each_hook_runs_at_its_own_time(app, c1):
+    phases = [
+        f"{when}-{what}"
+        for what in ("install", "upgrade", "rollback", "delete")
+        for when in ("pre", "post")
+    ]
+    markers = [secret(phase, hook(phase), key="v") for phase in phases]
+    account = item("v1", "ServiceAccount", "migrator")
+    migration = job(
+        "migrate", annotations=hook("pre-upgrade"), pod={"serviceAccountName": "migrator"}
+    )
+
+    def ran_around_the_apply(what):
+        made = [c1.get(app.path("secrets", f"{when}-{what}")) for when in ("pre", "post")]
+        return (
+            version(made[0])
+            < version(c1.get(app.path("configmaps", "settings")))
+            < version(made[1])
+        )
+
+    app.ship(*markers, account, migration, config_map(v="1"), chart={})
+    assert (app.names(c1, "secrets"), app.names(c1, "jobs")) == (set(phases[:2]), set())
+    assert ran_around_the_apply("install")
+    installed = uid(c1.get(app.path("secrets", "pre-install")))
+
+    app.ship(*markers, account, migration, config_map(v="2"), chart={})
+    assert (app.names(c1, "secrets"), app.names(c1, "jobs")) == (set(phases[:4]), {"migrate"})
+    assert ran_around_the_apply("upgrade")
+    assert uid(c1.get(app.path("secrets", "pre-install"))) == installed
+
+    app.do("rollback")
+    assert app.names(c1, "secrets") == set(phases[:6])
+    assert ran_around_the_apply("rollback")
+
+    removal = app.do("remove")
+    assert (app.names(c1, "secrets"), app.names(c1, "jobs")) == (set(phases), set())
+    assert f"kept Secret {app.name}/post-delete" in removal["clusters"][0]["message"]
+
+
+def test_hooks_run_by_weight_then_name_and_are_replaced_by_default(app, c1):
+    weights = {"d": -5, "b": None, "c": 0, "e": 2, "a": 10}
+    hooks = [
+        config_map(name, hook("pre-install,pre-upgrade", weights[name])) for name in sorted(weights)
+    ]
+    app.ship(*hooks, config_map(), chart={})
+    first = {name: c1.get(app.path("configmaps", name)) for name in weights}
+    assert sorted(first, key=lambda name: version(first[name])) == list(weights)
+    app.ship(*hooks, config_map(), chart={})
+    assert all(uid(c1.get(app.path("configmaps", name))) != uid(first[name]) for name in weights)
+
+
+def test_a_succeeded_hook_is_deleted_only_after_the_whole_phase(app, c1):
+    account = item("v1", "ServiceAccount", "helper", hook("pre-install", 0, "hook-succeeded"))
+    # Its pod cannot be created unless the account is still there.
+    task = job(
+        annotations=hook("pre-install", 1, "hook-succeeded"), pod={"serviceAccountName": "helper"}
+    )
+    app.ship(account, task, config_map(), chart={})
+    assert app.names(c1, "serviceaccounts") == app.names(c1, "jobs") == set()
+
+
+def test_the_result_of_a_hook_with_no_time_to_live_is_not_lost(app, c1):
+    when = hook("pre-install,pre-upgrade")
+    app.ship(job(annotations=when, ttlSecondsAfterFinished=0), config_map(v="1"), chart={})
+    eventually(lambda: not app.names(c1, "jobs"))
+    failing = job(image="crash", annotations=when, ttlSecondsAfterFinished=0)
+    assert "pre-upgrade hook Job" in app.fail(failing, config_map(v="2"), chart={})
+    assert c1.get(app.path("configmaps", "settings"))["data"] == {"v": "1"}
+
+
+def test_a_failed_hooks_log_outlives_the_hook(app, fleet, c1):
+    task = job(
+        image="crash",
+        annotations=hook("pre-install", policy="hook-failed"),
+        container={"args": ["migrate"]},
+    )
+    assert "exit code 1" in app.fail(task, config_map(), chart={})
+    assert app.names(c1, "jobs") == app.names(c1, "configmaps") == set()
+    assert "would have run: crash migrate" in fleet.cli("logs", app.name, "c1").stdout
+
+
+def test_a_finished_hook_is_not_run_again(app, fleet, c1):
+    app.ship(
+        job(annotations=hook("post-install,post-upgrade")), config_map(), deployment(), chart={}
+    )
+    ran = uid(c1.get(app.path("jobs", "task")))
+    fleet.sandbox.restart("agent-c1")
+    c1.delete(app.path("configmaps", "settings"))
+    eventually(lambda: app.events("drift.repaired"))
+    app.do()
+    app.do("restart")
+    assert uid(c1.get(app.path("jobs", "task"))) == ran
+    app.do(again=True)
+    assert uid(c1.get(app.path("jobs", "task"))) != ran
+
+
+def test_a_hook_with_generate_name_is_created_once_per_attempt(app, c1):
+    task = job(annotations=hook("pre-install,pre-upgrade"))
+    task["metadata"]["generateName"] = task["metadata"].pop("name") + "-"
+    for attempts in (1, 2):
+        app.ship(task, config_map(), chart={})
+        assert len(app.names(c1, "jobs")) == attempts
+
+
+def test_test_hooks_are_not_applied(app, c1):
+    tests = [config_map(name, hook(name)) for name in ("test", "test-success")]
+    for chart in ({}, None):
+        app.ship(*tests, config_map(), chart=chart)
+        assert app.names(c1, "configmaps") == {"settings"}
+
+
+def test_a_plain_job_with_a_time_to_live_runs_once(app, c1):
+    app.ship(job(ttlSecondsAfterFinished=0))
+    eventually(lambda: not app.names(c1, "jobs"))
+    stays(lambda: not app.names(c1, "jobs") and app.status()["state"] == "healthy")
+    assert not app.events("drift.repaired")
+
+
+def test_a_stuck_hook_holds_up_no_other_service_and_gives_way_to_a_newer_version(fleet, app, c1):
+    stuck = [fleet.service(groups=app.spec["groups"]) for _ in range(12)]
+    rollouts = []
+    for service in stuck:
+        service.publish(job(image="hang", annotations=hook("pre-install")), config_map())
+        rollouts.append(service.start())
+    eventually(lambda: "running the pre-install hook" in stuck[-1].status()["message"])
+    app.ship(config_map())
+    stuck[0].ship(job(annotations=hook("pre-install")), config_map())
+    assert fleet.wait(rollouts[0])["state"] == "superseded"
+    for service in stuck[1:]:
+        service.do("remove")
+        assert not service.names(c1, "jobs")

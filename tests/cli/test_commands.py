@@ -1,0 +1,126 @@
+import json
+import os
+import pty
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.fleet import eventually, run_cli, write_files
+from tests.support.objects import config_map, deployment
+from tradewind.documents.writer import dump
+from tradewind.sandbox.fleet import TRADEWIND
+
+NO_SERVER = {"TRADEWIND_SERVER": "", "TRADEWIND_TOKEN": ""}
+SETTINGS = dump([config_map()])
+
+
+@pytest.mark.parametrize(
+    ("files", "source"),
+    [
+        (
+            {
+                "Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}",
+                "templates/a.yaml": SETTINGS,
+            },
+            {"helm": "."},
+        ),
+        ({"k8s/a.yaml": SETTINGS, "compose.yaml": "services: {}"}, {"manifests": "./k8s"}),
+        ({"a.yaml": SETTINGS}, {"manifests": "."}),
+        ({"a.yaml": SETTINGS, "kustomization.yaml": "resources: [a.yaml]"}, {"kustomize": "."}),
+    ],
+)
+def test_init_writes_a_file_that_renders_with_no_server(tmp_path, files, source):
+    folder = write_files(tmp_path / "Shop", files)
+    written = json.loads(run_cli("init", "-o", "json", cwd=folder, env=NO_SERVER).stdout)
+    assert (written["name"], written["source"]) == ("shop", source)
+    assert json.loads(run_cli("render", folder, "-o", "json", env=NO_SERVER).stdout) == [
+        config_map()
+    ]
+    assert "exists already" in run_cli("init", folder, code=1).stderr
+
+
+def test_a_services_life_through_the_command_line(fleet, c1, c2):
+    app = fleet.service()
+    where = config_map(region="${{ cluster.labels.region }}")
+    folder = app.write(where, deployment(image="web:${{ version.name }}"))
+    assert "'example' for the labels region" in fleet.cli("render", folder).stderr
+    assert fleet.json("render", folder, "--cluster", "c2")[0]["data"] == {"region": "us"}
+    assert [group["clusters"] for group in fleet.json("diff", folder)["groups"]] == [["c1"], ["c2"]]
+    assert c1.get(f"/api/v1/namespaces/{app.name}") is None
+
+    for version in ("1.9", "1.10"):
+        assert fleet.json("publish", folder, "--version", version)["created"]
+    assert "c2: healthy" in fleet.cli("deploy", app.name, "1.9").stderr
+    diff = fleet.cli("diff", app.name, "1.10").stdout
+    assert "2 clusters: c1, c2" in diff
+    assert 'spec.template.spec.containers[main].image: "web:1.9" -> "web:1.10"' in diff
+    assert fleet.json("deploy", app.name, "1.10")["state"] == "succeeded"
+    assert "no changes" in fleet.cli("diff", app.name, "1.10").stdout
+    listed = [(row["version"], row["default_for"]) for row in fleet.json("versions", app.name)]
+    assert listed == [("1.10", ["main"]), ("1.9", [])]
+
+    pods = [app.names(cluster, "pods") for cluster in (c1, c2)]
+    fleet.cli("restart", app.name, "--cluster", "c1")
+    eventually(lambda: not app.names(c1, "pods") & pods[0])
+    assert app.names(c2, "pods") & pods[1]
+
+    fleet.cli("rollback", app.name)
+    expected = {
+        "service": app.name,
+        "group": "main",
+        "desired": "1.9",
+        "running": "1.9",
+        "applied": "1.9",
+    }
+    expected |= {"state": "healthy", "message": ""}
+    assert fleet.json("status", app.name) == [expected | {"cluster": name} for name in ("c1", "c2")]
+    assert fleet.json("status", app.name, "--state", "failed") == []
+
+    assert "give --yes" in fleet.cli("remove", app.name, code=1).stderr
+    assert app.names(c1, "deployments") == {"web"}
+    fleet.cli("remove", app.name, "--yes")
+    assert app.names(c1, "deployments") == app.names(c2, "deployments") == set()
+
+
+def test_exit_codes_and_messages(fleet, app):
+    app.publish(deployment(image="crash"))
+    assert "CrashLoopBackOff" in fleet.json("deploy", app.name, "1", code=1)["message"]
+    assert (
+        "c2 is not in the group main"
+        in fleet.cli("deploy", app.name, "1", "--cluster", "c2", code=1).stderr
+    )
+    assert f"did you mean '{app.name}'" in fleet.cli("status", app.name + "x", code=1).stderr
+    assert (
+        "different content"
+        in fleet.cli("publish", app.write(config_map()), "--version", "1", code=1).stderr
+    )
+    assert "would fail" in fleet.cli("diff", app.write(deployment(replicaz=1)), code=1).stdout
+    assert "TRADEWIND_TOKEN" in run_cli("status", env=NO_SERVER, code=1).stderr
+    for wrong in (
+        ["deploy"],
+        ["status", "--state", "odd"],
+        ["cluster", "add", "x", "--label", "bare"],
+    ):
+        assert fleet.cli(*wrong, code=2).stdout == ""
+
+
+def test_a_terminal_gets_live_progress_and_ctrl_c_stops_only_the_following(fleet, app):
+    app.publish(deployment(image="hang"))
+    ours, theirs = pty.openpty()
+    command, env = (
+        [*TRADEWIND, "deploy", app.name, "1"],
+        os.environ | fleet.env | {"TERM": "xterm", "COLUMNS": "200"},
+    )
+    with subprocess.Popen(command, env=env, stdout=theirs, stderr=theirs) as process:
+        screen = b""
+        for wanted in (b"running but not ready", b"The work goes on"):
+            while wanted not in screen:
+                screen += os.read(ours, 65536)
+            if wanted.startswith(b"running"):
+                process.send_signal(signal.SIGINT)
+    os.close(ours)
+    os.close(theirs)
+    assert b"Wave 1 of 1: 1 progressing" in screen
+    assert fleet.json("rollout", "list", app.name)[0]["state"] == "running"
+    assert fleet.json("remove", app.name, "--yes", "--no-wait").keys() == {"id"}

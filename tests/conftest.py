@@ -1,0 +1,106 @@
+import itertools
+import os
+from contextlib import suppress
+
+import pytest
+import sqlalchemy as sa
+from hypothesis import settings
+
+from tests.support.fleet import Fleet
+from tests.support.meddler import Meddler
+from tradewind.agent.records import SECRETS
+from tradewind.errors import TradewindError
+from tradewind.sandbox.fleet import Sandbox
+from tradewind.sandbox.kubectl import Kubectl
+from tradewind.sandbox.postgres import postgres
+from tradewind.storage.database import Database, postgresql_url, sqlite_url
+from tradewind.storage.migrate import migrate
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def clusters():
+    """Three real control planes."""
+    with Sandbox() as sandbox:
+        yield [Kubectl(path) for path in sandbox.start_clusters(3)]
+
+
+@pytest.fixture(scope="session")
+def fleet(clusters):
+    """A server with agents on c1 and c2, which tests share. Each test has its own services."""
+    with Sandbox() as sandbox:
+        sandbox.start_server()
+        for name, cluster, region in [("c1", clusters[0], "eu"), ("c2", clusters[1], "us")]:
+            sandbox.join(name, cluster.kubeconfig, {"env": "prod", "region": region})
+        sandbox.await_online()
+        yield Fleet(sandbox)
+        assert "Traceback" not in Fleet(sandbox).all_logs()
+
+
+@pytest.fixture
+def c1(clusters):
+    return clusters[0]
+
+
+@pytest.fixture
+def c2(clusters):
+    return clusters[1]
+
+
+@pytest.fixture
+def app(fleet):
+    """A new service that selects c1."""
+    return fleet.service(groups={"main": {"clusters": "region=eu", "rollout": {"timeout": "60s"}}})
+
+
+@pytest.fixture
+def spare(clusters):
+    """A cluster that no agent manages."""
+    yield clusters[2]
+    with suppress(TradewindError):
+        clusters[2].delete(SECRETS)
+
+
+@pytest.fixture
+def own(spare):
+    """A server of this test's own, to kill or to fill with clusters."""
+    with Sandbox() as sandbox:
+        sandbox.start_server()
+        yield Fleet(sandbox)
+        assert "Traceback" not in Fleet(sandbox).all_logs()
+
+
+@pytest.fixture
+def meddler(spare, tmp_path):
+    with Meddler(spare, tmp_path) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with postgres() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    name = f"test_{os.getpid()}_{next(_numbers)}"
+    engine = sa.create_engine(postgresql_url(postgres_server), isolation_level="AUTOCOMMIT")
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+    engine.dispose()
+    return postgres_server.removesuffix("postgres") + name
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    if request.param == "sqlite":
+        opened = Database(sqlite_url(tmp_path / "test.db"))
+    else:
+        opened = Database(postgresql_url(request.getfixturevalue("postgres_url")))
+    migrate(opened)
+    yield opened
+    opened.engine.dispose()

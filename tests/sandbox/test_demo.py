@@ -1,0 +1,80 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support.fleet import eventually
+from tradewind.sandbox.fleet import TRADEWIND
+
+ROOT = Path(__file__).parents[2]
+
+
+@contextmanager
+def demo(command, folder, *options, stop=signal.SIGINT):
+    """Yields what the demo printed, and then checks that stopping it leaves nothing running."""
+    env = os.environ | {"TMPDIR": str(folder)}
+    with subprocess.Popen(
+        [*command, "demo", *options], cwd=folder, env=env, stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            said = ""
+            while "Ctrl-C stops" not in said:
+                assert (line := process.stdout.readline()), said
+                said += line
+            children = psutil.Process(process.pid).children(recursive=True)
+            yield said
+        finally:
+            process.send_signal(stop)
+    eventually(
+        lambda: not [c for c in children if c.is_running() and c.status() != psutil.STATUS_ZOMBIE]
+    )
+    if stop == signal.SIGINT:
+        assert process.returncode == 0
+        assert not list(folder.glob("tradewind-*"))
+
+
+def check_demo(command, folder):
+    with demo(command, folder) as said:
+        assert "pods run no containers" in said
+        script = "\n".join(re.findall(r"^(?:export|tradewind) .*", said, re.MULTILINE))
+        output = subprocess.check_output(["bash", "-ec", script], cwd=folder, text=True)
+        assert len(re.findall(r"hello +c\d +\w+ +1.0 +1.0 +healthy", output)) == 3
+        assert "(rollback hello 1.0) succeeded: 2 healthy" in output
+
+
+def test_the_demo_runs_the_lines_that_it_prints(tmp_path):
+    check_demo(TRADEWIND, tmp_path)
+
+
+def test_the_demo_cleans_up_a_users_own_cluster(spare, tmp_path):
+    path = "/apis/apps/v1/namespaces/tradewind-demo/deployments/hello"
+    with demo(TRADEWIND, tmp_path, "--kubeconfig", spare.kubeconfig) as said:
+        assert "no containers" not in said
+        assert spare.get(path)
+    assert not spare.get(path)
+
+
+def test_a_demo_that_is_killed_takes_its_children_along(spare, tmp_path):
+    with demo(TRADEWIND, tmp_path, "--kubeconfig", spare.kubeconfig, stop=signal.SIGKILL) as said:
+        assert "export TRADEWIND_TOKEN=" in said
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_demo_runs_when_installed_elsewhere(tmp_path, origin):
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    pip, wanted = [tmp_path / "venv/bin/pip", "--quiet"], f"git+{ROOT.as_uri()}"
+    if origin == "wheel":
+        subprocess.run(
+            [*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path / "dist", ROOT], check=True
+        )
+        [wanted] = (tmp_path / "dist").iterdir()
+    subprocess.run([*pip, "install", wanted], check=True)
+    check_demo([tmp_path / "venv/bin/tradewind"], tmp_path)

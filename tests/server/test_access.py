@@ -1,0 +1,164 @@
+import json
+import re
+import stat
+import time
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from urllib.request import urlopen
+
+import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from tests.support.fleet import eventually, run_cli
+from tests.support.objects import config_map
+from tradewind.access.tokens import new_secret
+from tradewind.client import Api
+from tradewind.errors import Forbidden, Invalid, Unauthenticated
+from tradewind.protocol import messages
+
+
+@contextmanager
+def dial(own, credential, join_token=""):
+    headers = {"Authorization": f"Bearer {credential}", messages.JOIN_HEADER: join_token}
+    with connect(
+        own.api.server.replace("http", "ws") + messages.PATH, additional_headers=headers
+    ) as socket:
+        yield socket
+
+
+def hear(socket):
+    return messages.decode_for_agent(socket.recv(timeout=30))
+
+
+def refusal(socket):
+    with pytest.raises(ConnectionClosed) as closed:
+        hear(socket)
+    return closed.value.rcvd.code, closed.value.rcvd.reason
+
+
+def test_every_route_asks_who_is_calling(fleet):
+    with urlopen(f"{fleet.api.server}/openapi.json") as answer:
+        paths = json.load(answer)["paths"]
+    routes = [
+        (method.upper(), path) for path in paths for method in paths[path] if path != "/healthz"
+    ]
+    assert len(routes) > 20
+    for method, path in routes:
+        assert paths[path][method.lower()]["security"]
+        steps = re.sub(r"{\w+}", "1", path).split("/")[3:]
+        for token in ("", "wrong"):
+            with pytest.raises(Unauthenticated):
+                Api(fleet.api.server, token).call(method, *steps)
+
+
+def test_a_plain_token_reads_but_changes_nothing(fleet, app):
+    app.ship(config_map())
+    viewer = Api(fleet.api.server, fleet.json("token", "create", app.name)["token"])
+    assert viewer.get("status", service=app.name)
+    digest = viewer.get("services", app.name, "versions")[0]["source"]
+    for attempt in (
+        lambda: viewer.post("clusters", name="mine"),
+        lambda: viewer.call("PATCH", "clusters", "c1", "labels", body={"env": "dev"}),
+        lambda: viewer.post("clusters", "c1", "access"),
+        lambda: viewer.call("DELETE", "clusters", "c1"),
+        lambda: viewer.post("tokens", name="mine", admin=True),
+        lambda: viewer.call("PUT", "sources", digest, body=b"x"),
+        lambda: viewer.get("services", app.name, "clusters", "c1", "logs"),
+        *(
+            lambda verb=verb: viewer.post("services", app.name, verb, version="1")
+            for verb in ("deploy", "diff")
+        ),
+        *(
+            lambda verb=verb: viewer.post("services", app.name, verb)
+            for verb in ("rollback", "restart", "remove", "suspend", "resume")
+        ),
+    ):
+        with pytest.raises(Forbidden):
+            attempt()
+    fleet.cli("token", "revoke", app.name, "--yes")
+    with pytest.raises(Unauthenticated):
+        viewer.get("status")
+
+
+def test_oversized_and_malformed_requests_get_a_clear_refusal(fleet):
+    connection = HTTPConnection(fleet.api.server.removeprefix("http://"))
+    headers = {"Authorization": f"Bearer {fleet.api.token}", "Content-Length": str(2**30)}
+    connection.request("POST", "/api/v1/publications", headers=headers)
+    assert connection.getresponse().status == 413
+    with pytest.raises(Invalid, match="labels.a: Input should be a valid string"):
+        fleet.api.post("clusters", name="x", labels={"a": 1.10})
+
+
+def test_a_join_token_is_for_one_cluster_once_and_expires(own):
+    token, credential = own.api.post("clusters", name="a")["join_token"], new_secret("twa")
+    for _ in range(2):  # the agent may not have heard the first answer
+        with dial(own, credential, token) as socket:
+            assert hear(socket).assignments == []
+    with dial(own, new_secret("twa"), token) as socket:
+        assert refusal(socket)[0] == messages.REFUSED
+    with dial(own, own.api.token) as socket:
+        assert refusal(socket)[0] == messages.REFUSED
+    for agents_secret in (token, credential):
+        with pytest.raises(Unauthenticated):
+            Api(own.api.server, agents_secret).get("status")
+
+    brief = own.api.post("clusters", name="b", expires="1s")["join_token"]
+    time.sleep(1.1)
+    with dial(own, new_secret("twa"), brief) as socket:
+        assert "expired" in refusal(socket)[1]
+
+    stored = b"".join(path.read_bytes() for path in own.sandbox.data.glob("tradewind.db*"))
+    assert not any(
+        secret.encode() in stored for secret in (token, credential, brief, own.api.token)
+    )
+    assert stat.S_IMODE((own.sandbox.data / "admin-token").stat().st_mode) == 0o600
+
+
+def test_an_agent_reads_and_speaks_for_its_own_cluster_only(own):
+    tokens = {
+        name: own.api.post("clusters", name=name, labels={"is": name})["join_token"]
+        for name in "ab"
+    }
+    apps = {name: own.service(groups={"g": {"clusters": f"is={name}"}}) for name in "ab"}
+    for name, app in apps.items():
+        app.publish(config_map(owner=name))
+        app.start()
+    with (
+        dial(own, new_secret("twa"), tokens["a"]) as a,
+        dial(own, new_secret("twa"), tokens["b"]) as b,
+    ):
+        [mine], [theirs] = hear(a).assignments, hear(b).assignments
+        assert (mine.service, theirs.service) == (apps["a"].name, apps["b"].name)
+        for assignment in (mine, theirs):
+            a.send(messages.encode(messages.Fetch(assignment.inputs.source)))
+            assert (hear(a).data is not None) == (assignment is mine)
+        said = [
+            messages.Report(each.service, each.attempt, each.revision, "healthy")
+            for each in (theirs, mine)
+        ]
+        a.send(messages.encode(messages.Reports(said)))
+        apps["a"].await_state("healthy")
+        assert apps["b"].status()["state"] == "pending"
+        a.send(b"nonsense")
+        assert refusal(a)[0] == 1007
+
+
+def test_a_second_connection_or_a_new_credential_ends_the_first(own):
+    token, credential = own.api.post("clusters", name="a")["join_token"], new_secret("twa")
+    with dial(own, credential, token) as first:
+        hear(first)
+        with dial(own, credential) as second:
+            hear(second)
+            assert refusal(first)[0] == messages.REPLACED
+            with dial(
+                own, new_secret("twa"), own.json("cluster", "token", "a")["join_token"]
+            ) as third:
+                hear(third)
+                assert refusal(second)[0] == messages.REFUSED
+                eventually(lambda: own.api.get("clusters", "a")["online"])
+
+
+def test_a_second_server_on_one_folder_is_refused(fleet):
+    result = run_cli("server", "--data", fleet.sandbox.data, "--listen", "127.0.0.1:0", code=1)
+    assert "another server is using" in result.stderr

@@ -1,0 +1,73 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import typer
+
+from tests.support.fleet import write_files
+from tradewind.cli.main import app
+from tradewind.delivery import service_file
+from tradewind.sandbox.processes import free_ports
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def test_the_shell_examples_run(spare, tmp_path):
+    pages = sorted(PAGES, key=lambda page: page.name != "tutorial.md")
+    script = "".join(block for page in pages for block in blocks(page, "sh"))
+    pause = "&\nuntil curl -fs 127.0.0.1:8420/healthz; do kill -0 $!; sleep 0.1; done\n"
+    script = script.replace("&\n", pause).replace("8420", str(free_ports(1)[0]))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"PATH": path, "KUBECONFIG": str(spare.kubeconfig)}
+    with (tmp_path / "out").open("w") as out:
+        shell = subprocess.Popen(
+            ["bash", "-ec", script],
+            cwd=tmp_path,
+            env=env,
+            stdout=out,
+            stderr=out,
+            start_new_session=True,
+        )
+    try:
+        code = shell.wait()
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(shell.pid, signal.SIGKILL)
+    output = (tmp_path / "out").read_text()
+    assert code == 0, output
+    assert '"Welcome" -> "Version 1.1 in eu"' in output
+    assert "(rollback shop 1.0) succeeded" in output
+
+
+def test_the_service_files_load(tmp_path):
+    examples = [block for page in PAGES for block in blocks(page, "yaml")]
+    assert examples
+    for text in examples:
+        write_files(tmp_path, {"tradewind.yaml": text, "chart/Chart.yaml": "name: c"})
+        assert service_file.load(tmp_path).draft.record.groups
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_and_links_named_exist(page):
+    root, text = typer.main.get_command(app), page.read_text()
+    for line in re.findall(r"`tradewind ([^`]+)`", text):
+        command, words = root, line.split()
+        while words and hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        options = {name for parameter in command.params for name in parameter.opts}
+        assert {word for word in words if word.startswith("--")} <= options, line
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        headings = re.findall(
+            r"^#+ (.*)", (page.parent / target if target else page).read_text(), re.MULTILINE
+        )
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
