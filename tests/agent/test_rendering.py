@@ -14,7 +14,8 @@ data:
 
 
 def test_text_that_stock_yaml_retypes_stays_text(app, c1):
-    text = "{apiVersion: v1, kind: ConfigMap, metadata: {name: odd}, data: {a: =, b: 12:30, c: 2024-01-02}}"
+    text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: odd}\n"
+    text += "data:\n  a: =\n  b: 12:30\n  c: 2024-01-02"
     for chart in (None, {}):
         app.ship(text, chart=chart)
         assert c1.get(app.path("configmaps", "odd"))["data"] == {

@@ -41,7 +41,8 @@ def test_what_we_write_and_what_json_writes_read_back_unchanged(value):
 
 
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
-    messy = "\ufeff---\n# note\n---\nbase: &b {a: 1, b: 1}\nuse:\n  b: 2  # own\n  <<: *b\ntext: |\n  x\n  y\n...\n---\n"
+    messy = "\ufeff---\n# note\n---\nbase: &b {a: 1, b: 1}\n"
+    messy += "use:\n  b: 2  # own\n  <<: *b\ntext: |\n  x\n  y\n...\n---\n"
     (tmp_path / "f").write_bytes(messy.replace("\n", "\r\n").encode())
     expected = {"base": {"a": 1, "b": 1}, "use": {"a": 1, "b": 2}, "text": "x\ny\n"}
     assert load_mapping(read_text(tmp_path / "f"), "f") == expected

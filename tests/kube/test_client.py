@@ -58,7 +58,8 @@ async def test_an_exec_plugin_runs_once_and_again_when_its_token_is_refused(medd
         "assert json.loads(os.environ['KUBERNETES_EXEC_INFO'])['kind'] == 'ExecCredential'\n"
         "runs = pathlib.Path(os.environ['RUNS'])\n"
         "runs.write_text(runs.read_text() + 'x')\n"
-        "print(json.dumps({'status': {'token': runs.read_text(), 'expirationTimestamp': '2999-01-01T00:00:00Z'}}))\n"
+        "status = {'token': runs.read_text(), 'expirationTimestamp': '2999-01-01T00:00:00Z'}\n"
+        "print(json.dumps({'status': status}))\n"
     )
     (runs := tmp_path / "runs").touch()
     plugin = {

@@ -25,7 +25,8 @@ def demo(command, folder, *options, stop=signal.SIGINT):
         try:
             said = ""
             while "Ctrl-C stops" not in said:
-                assert (line := process.stdout.readline()), said
+                line = process.stdout.readline()
+                assert line, said
                 said += line
             children = psutil.Process(process.pid).children(recursive=True)
             yield said

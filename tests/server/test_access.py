@@ -86,7 +86,7 @@ def test_oversized_and_malformed_requests_get_a_clear_refusal(fleet):
     headers = {"Authorization": f"Bearer {fleet.api.token}", "Content-Length": str(2**30)}
     connection.request("POST", "/api/v1/publications", headers=headers)
     assert connection.getresponse().status == 413
-    with pytest.raises(Invalid, match="labels.a: Input should be a valid string"):
+    with pytest.raises(Invalid, match=r"labels\.a: Input should be a valid string"):
         fleet.api.post("clusters", name="x", labels={"a": 1.10})
 
 
