@@ -61,7 +61,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
     ("source", "message"),
     [
         ("a: 1\na: 2", "f:2: duplicate key 'a'"),
-        ("a:\n\t- 1", "f:2: not valid YAML"),
+        ("a:\n\t- 1", "f:2: not valid YAML: a tab"),
         ("a: *nope", "no anchor"),
         ("a: &a [*a]", "no anchor"),
         ("a: !legacy", "quote a value that starts with '!'"),

@@ -69,6 +69,8 @@ class Reader:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             cause = " ".join(filter(None, [error.problem, error.context]))
+            if "cannot start any token" in cause:
+                cause = "a tab, '@', '`' or '%' cannot stand here; indent with spaces, or quote it"
             raise Invalid(f"{self._name}:{line}: not valid YAML: {cause}") from None
         except yaml.reader.ReaderError as error:
             raise Invalid(f"{self._name}: byte {error.position}: {error.reason}") from None

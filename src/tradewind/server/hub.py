@@ -5,6 +5,7 @@ import itertools
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -192,7 +193,14 @@ class Hub:
         while await self._has_reports.wait():
             self._has_reports.clear()
             online, said, self._online, self._reports = self._online, self._reports, {}, {}
-            await _persistently(write, online, said)
+            try:
+                await _persistently(write, online, said)
+            except Exception:  # a report that cannot be stored must not take the others with it
+                log.exception("cannot record a batch of reports; trying each alone")
+                await _persistently(write, online, {})
+                for key, report in said.items():
+                    with suppress(Exception):
+                        await _persistently(write, {}, {key: report})
 
 
 async def _persistently(call: Callable[..., Result], *arguments: Any) -> Result:
