@@ -23,6 +23,7 @@ from tests.support.objects import (
 )
 from tradewind.agent.records import SECRETS
 from tradewind.documents.writer import dump
+from tradewind.kube import health
 
 RECREATE = {"tradewind/recreate": "true"}
 ASKS_CLUSTER = config_map(has='{{ .Capabilities.APIVersions.Has "GROUP/v1" }}')
@@ -200,7 +201,16 @@ def test_a_helm_release_is_refused_then_adopted_and_can_be_rolled_back_to(app, c
         f"--server-side={server_side}",
         cluster=c1,
     )
-    [pod] = eventually(lambda: app.names(c1, "pods"))
+    restart = {"spec": {"template": {"metadata": {"annotations": {"restartedAt": "earlier"}}}}}
+    c1.patch(app.path("deployments", "web") + "?fieldManager=kubectl-rollout", restart)
+    eventually(
+        lambda: (
+            len(app.names(c1, "replicasets")) == 2
+            and len(app.names(c1, "pods")) == 1
+            and health.judge(c1.get(app.path("deployments", "web"))).state == "healthy"
+        )
+    )
+    [pod] = eventually(lambda: len(found := app.names(c1, "pods")) == 1 and found)
     on_install = config_map("installed", objects.hook("pre-install"))
     new = [deployment(), config_map(both="2"), stage, on_install]
 
@@ -255,3 +265,16 @@ def test_an_ignored_field_is_set_once_and_then_left_alone(app, c1):
     stays(lambda: version(c1.get(path)) == version(edited))
     app.ship(config_map(theirs="first", ours="2"))
     assert c1.get(path)["data"] == {"theirs": "edited", "ours": "2"}
+
+
+def test_rolling_back_an_unfinished_upgrade_does_not_downgrade_its_crd(app, c1):
+    group = f"{app.name}.example.test"
+    app.ship(config_map(), chart={"crds/crd.yaml": dump([crd(group)])}, clusterWide=True)
+    stuck = job(image="hang", annotations=objects.hook("pre-upgrade"))
+    app.publish(
+        config_map(), stuck, chart={"crds/crd.yaml": dump([crd(group, ["size", "colour"])])}
+    )
+    app.start()
+    eventually(lambda: app.names(c1, "jobs"))
+    app.do("rollback")
+    stays(lambda: fields_of_crd(c1, group) == {"size", "colour"}, 0.5)

@@ -12,14 +12,12 @@ from tests.support.objects import config_map, deployment, hook, item, job
 
 
 def release(number):
-    migration = job("migrate", annotations=hook("pre-install,pre-upgrade", 1, "hook-succeeded"))
-    account = item(
-        "v1",
-        "ServiceAccount",
-        "helper",
-        hook("pre-install,pre-upgrade,post-upgrade", 0, "hook-succeeded"),
+    before, after = (
+        f"{when}-install,{when}-upgrade,{when}-rollback,{when}-delete" for when in ("pre", "post")
     )
-    notice = job("notify", annotations=hook("post-install,post-upgrade"), ttlSecondsAfterFinished=0)
+    migration = job("migrate", annotations=hook(before, 1, "hook-succeeded"))
+    account = item("v1", "ServiceAccount", "helper", hook(f"{before},{after}", 0, "hook-succeeded"))
+    notice = job("notify", annotations=hook(after), ttlSecondsAfterFinished=0)
     return [
         account,
         migration,
@@ -29,9 +27,9 @@ def release(number):
     ]
 
 
-def check_finished(own, app, rollout, meddler, spare):
+def check_finished(own, app, rollout, meddler, spare, version):
     assert own.wait(rollout)["state"] == "succeeded"
-    assert app.names(spare, "configmaps") == {f"only-{app.version}"}
+    assert app.names(spare, "configmaps") == ({f"only-{version}"} if version else set())
     created = Counter(
         w.path.rpartition("/")[2] for w in meddler.writes if "/jobs/" in w.path and w.status == 201
     )
@@ -53,31 +51,40 @@ def kill_agent_at_write(own, meddler, number):
     return killed
 
 
-def survive_agent_kills(own, meddler, spare, points):
-    own.join("solo", meddler)
-    app = own.service()
-    app.ship(*release(1))
-    for point in points:
-        app.publish(*release(int(app.version) + 1))
+def live_with_kills(own, meddler, spare, points):
+    """An install, an upgrade, a rollback and a removal. Returns how many were cut short."""
+    app, kills = own.service(), 0
+    for number in (1, 2):
+        app.publish(*release(number))
+    steps = [
+        ({"version": "1"}, 1),
+        ({"version": "2"}, 2),
+        ({"verb": "rollback"}, 1),
+        ({"verb": "remove"}, None),
+    ]
+    for (command, version), point in zip(steps, points, strict=True):
         killed = kill_agent_at_write(own, meddler, point)
-        rollout = app.start()
+        rollout = app.start(**command)
         eventually(lambda k=killed, r=rollout: k or own.api.get("rollouts", r["id"])["ended_at"])
         meddler.after = None
-        if not killed:
-            return point
-        own.sandbox.restart("agent-solo")
-        check_finished(own, app, rollout, meddler, spare)
-    return None
+        if killed:
+            kills += 1
+            own.sandbox.restart("agent-solo")
+        check_finished(own, app, rollout, meddler, spare, version)
+    return kills
 
 
 def test_the_agent_is_killed_at_a_few_points(own, meddler, spare):
-    assert survive_agent_kills(own, meddler, spare, [4, 7, 10, 14]) is None
+    own.join("solo", meddler)
+    assert live_with_kills(own, meddler, spare, [7, 10, 5, 9]) == 4
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(1800)
 def test_the_agent_is_killed_after_every_single_write(own, meddler, spare):
-    assert survive_agent_kills(own, meddler, spare, itertools.count(1)) > 15
+    own.join("solo", meddler)
+    points = (n for n in itertools.count(1) if not live_with_kills(own, meddler, spare, [n] * 4))
+    assert next(points) > 15
 
 
 @pytest.mark.parametrize(
@@ -92,7 +99,7 @@ def test_the_server_is_killed_in_mid_deploy(own, meddler, spare, kills):
         rollout = app.start()
         time.sleep(moments.choice([0, 0.02, moments.uniform(0, 4)]))
         own.sandbox.restart("server")
-        check_finished(own, app, rollout, meddler, spare)
+        check_finished(own, app, rollout, meddler, spare, number)
 
 
 def test_objects_of_an_interrupted_apply_are_not_orphaned(own, meddler, spare):

@@ -1,5 +1,15 @@
 from tests.support.fleet import eventually, stays
-from tests.support.objects import config_map, deployment, hook, item, job, secret, uid, version
+from tests.support.objects import (
+    config_map,
+    decoded,
+    deployment,
+    hook,
+    item,
+    job,
+    secret,
+    uid,
+    version,
+)
 
 
 def test_each_hook_runs_at_its_own_time(app, c1):
@@ -133,3 +143,95 @@ def test_a_stuck_hook_holds_up_no_other_service_and_gives_way_to_a_newer_version
     for service in stuck[1:]:
         service.do("remove")
         assert not service.names(c1, "jobs")
+
+
+def start_stuck_upgrade(app, c1, *more, **spec):
+    task = job(image="hang", annotations=hook("pre-upgrade"))
+    task["metadata"]["generateName"] = task["metadata"].pop("name") + "-"
+    app.publish(task, config_map(v="2"), *more, **spec)
+    rollout = app.start()
+    [pod] = eventually(lambda: app.names(c1, "pods"))
+    return rollout, pod
+
+
+def finish_pod(app, c1, pod):
+    eventually(lambda: c1.get(app.path("pods", pod))["status"]["phase"] == "Running")
+    c1.patch(app.path("pods", f"{pod}/status"), {"status": {"phase": "Succeeded"}})
+
+
+def test_an_interrupted_hook_is_stopped_before_the_next_one_runs(app, c1):
+    app.ship(config_map(v="1"))
+    _, pod = start_stuck_upgrade(app, c1)
+    app.ship(job(annotations=hook("pre-upgrade")), config_map(v="3"))
+    assert app.names(c1, "jobs") == {"task"}
+    assert pod not in app.names(c1, "pods")
+
+
+def test_a_superseded_version_is_never_taken_up_again(own, spare):
+    own.join("solo", spare)
+    app = own.service()
+    path = app.path("configmaps", "settings")
+    app.ship(config_map(v="1"))
+    _, pod = start_stuck_upgrade(app, spare)
+    app.fail(item("nowhere.example.test/v1", "Widget", "x"))
+    finish_pod(app, spare, pod)
+    own.sandbox.processes.kill("server")
+    own.sandbox.restart("agent-solo")
+    spare.delete(path)
+    eventually(lambda: spare.get(path))
+    stays(lambda: spare.get(path)["data"] == {"v": "1"})
+
+
+def test_a_hook_that_times_out_ends_the_attempt_and_repair_resumes(app, fleet, c1):
+    app.ship(config_map(v="1"))
+    hasty = {"main": {"clusters": "region=eu", "rollout": {"timeout": "2s"}}}
+    rollout, _ = start_stuck_upgrade(app, c1, groups=hasty)
+    assert "timed out after 2 s" in fleet.wait(rollout)["message"]
+    c1.delete(path := app.path("configmaps", "settings"))
+    assert eventually(lambda: c1.get(path))["data"] == {"v": "1"}
+
+
+def test_suspending_holds_a_deploy_that_is_under_way(app, fleet, c1):
+    app.ship(config_map(v="1"))
+    rollout, pod = start_stuck_upgrade(app, c1)
+    app.start("suspend")
+    eventually(lambda: app.status()["message"] == "suspended")
+    finish_pod(app, c1, pod)
+    stays(lambda: c1.get(app.path("configmaps", "settings"))["data"] == {"v": "1"}, 3)
+    assert "resume it first" in fleet.cli("restart", app.name, code=1).stderr
+    app.start("resume")
+    assert fleet.wait(rollout)["state"] == "succeeded"
+    assert app.names(c1, "pods") == {pod}
+
+
+def test_a_hook_does_not_replace_someone_elses_object(app, c1):
+    app.ship(config_map())
+    c1.create(app.path("secrets"), secret("db", hook("pre-install"), password="theirs"))
+    assert "adopt: true" in app.fail(
+        config_map(), secret("db", hook("pre-upgrade"), password="ours")
+    )
+    assert decoded(c1.get(app.path("secrets", "db"))) == {"password": "theirs"}
+
+
+def test_an_object_that_became_a_hook_is_still_removed(app, c1):
+    app.ship(config_map(), config_map("x"))
+    app.ship(config_map(), config_map("x", hook("pre-install")))
+    app.do("remove")
+    assert not app.names(c1, "configmaps")
+
+
+def test_a_deploy_after_half_a_removal_is_an_install(app, fleet, c1):
+    markers = [config_map(phase, hook(phase)) for phase in ("pre-install", "pre-upgrade")]
+    app.ship(config_map(), job(image="crash", annotations=hook("post-delete")))
+    assert fleet.wait(app.start("remove"))["state"] == "halted"
+    assert app.status()["running"] is None
+    app.ship(config_map(), *markers)
+    assert app.names(c1, "configmaps") == {"settings", "pre-install"}
+
+
+def test_a_failing_delete_hook_can_be_skipped(app, fleet, c1):
+    app.ship(config_map(), job(image="crash", annotations=hook("pre-delete")))
+    assert "--no-hooks" in fleet.cli("remove", app.name, "--yes", code=1).stdout
+    assert app.names(c1, "configmaps") == {"settings"}
+    fleet.cli("remove", app.name, "--yes", "--no-hooks")
+    assert app.names(c1, "configmaps") == app.names(c1, "jobs") == set()

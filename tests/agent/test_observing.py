@@ -74,7 +74,7 @@ def test_a_custom_kind_follows_its_conditions_for_the_present_generation(app, fl
 
     def set_status(generation, **conditions):
         found = [
-            {"type": kind, "status": holds, "reason": "Said"} for kind, holds in conditions.items()
+            {"type": kind, "status": holds, "reason": 503} for kind, holds in conditions.items()
         ]
         status = {"observedGeneration": generation, "conditions": found}
         c1.patch(app.path("widgets", "one/status", f"{group}/v1"), {"status": status})
@@ -86,7 +86,7 @@ def test_a_custom_kind_follows_its_conditions_for_the_present_generation(app, fl
     eventually(lambda: "has not seen this change" in app.status()["message"])
     assert (app.status()["state"], app.status()["running"]) == ("progressing", "1")
     set_status(2, Ready="False")
-    eventually(lambda: "not ready: Said" in app.status()["message"])
+    eventually(lambda: "not ready: 503" in app.status()["message"])
     set_status(2, Ready="True")
     assert fleet.wait(rollout)["state"] == "succeeded"
     set_status(2, Ready="False", Stalled="True")
@@ -254,3 +254,12 @@ def test_a_secret_reaches_no_diff_log_event_or_error(app, fleet):
         assert "Secret" in said[-2]
     everything = json.dumps([said, fleet.api.get("events", service=app.name)]) + fleet.all_logs()
     assert not [form for form in (*FORMS, "the-first-password") if form in everything]
+
+
+def test_drift_does_not_pass_an_unhealthy_version_off_as_done(app, fleet, c1):
+    app.publish(config_map(), deployment(image="hang"))
+    rollout = app.start()
+    eventually(lambda: "not ready" in app.status()["message"])
+    edit = {"metadata": {"annotations": {"tradewind/suspend": "true"}}, "data": {"key": "edited"}}
+    c1.patch(app.path("configmaps", "settings"), edit)
+    stays(lambda: fleet.api.get("rollouts", rollout["id"])["state"] == "running")

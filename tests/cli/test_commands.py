@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.support.fleet import eventually, run_cli, write_files
-from tests.support.objects import config_map, deployment
+from tests.support.objects import config_map, deployment, secret
 from tradewind.documents.writer import dump
 from tradewind.sandbox.fleet import TRADEWIND
 
@@ -124,3 +124,27 @@ def test_a_terminal_gets_live_progress_and_ctrl_c_stops_only_the_following(fleet
     assert b"Wave 1 of 1: 1 progressing" in screen
     assert fleet.json("rollout", "list", app.name)[0]["state"] == "running"
     assert fleet.json("remove", app.name, "--yes", "--no-wait").keys() == {"id"}
+
+
+def test_publish_refuses_a_chart_that_does_not_parse_and_warns_of_an_unknown_dependency(fleet, app):
+    assert (
+        "parse error"
+        in fleet.cli("publish", app.write("{{ if }}", chart={}), "--version", "1", code=1).stderr
+    )
+    needy = app.write(
+        config_map(a='{{ required "give it" .Values.a }}'), chart={}, dependsOn=["nothing"]
+    )
+    assert (
+        "depends on nothing, which is not" in fleet.cli("publish", needy, "--version", "1").stderr
+    )
+
+
+def test_render_for_an_offline_cluster_masks_secrets_too(own):
+    own.cli("cluster", "add", "away", "--label", "region=eu")
+    folder = own.service().write(
+        secret(pin="4821"), config_map(region="${{ cluster.labels.region }}")
+    )
+    assert [item["data"] for item in own.json("render", folder, "--cluster", "away")] == [
+        {"pin": "***"},
+        {"region": "eu"},
+    ]

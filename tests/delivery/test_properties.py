@@ -9,6 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from tests.support.desk import Desk
 from tradewind.delivery import progress, status
 from tradewind.errors import Conflict
+from tradewind.fleet import clusters
 from tradewind.storage.database import Database, metadata, sqlite_url
 
 states = st.sampled_from([*progress.DONE, *progress.UNDER_WAY, *progress.HELD, "failed", "skipped"])
@@ -20,13 +21,13 @@ def test_a_wave_passes_only_on_evidence_and_always_ends(counts, now, restarted):
     step = progress.next_step(wave, now)
     if step == progress.Pass():
         assert not counts.keys() & {"failed", "pending", "progressing"}
-        assert counts.keys() & set(progress.DONE) or counts.keys() <= {"skipped"}
+        assert counts.keys() & set(progress.DONE) or not counts
     elif isinstance(step, progress.Wait):
         assert "failed" not in counts
         assert step.until > now
         assert progress.next_step(wave, step.until) == progress.Halt(timed_out=True)
     else:
-        assert "failed" in counts or now >= restarted + 600
+        assert "failed" in counts or counts.keys() == {"skipped"} or now >= restarted + 600
 
 
 class Delivery(RuleBasedStateMachine):
@@ -49,7 +50,10 @@ class Delivery(RuleBasedStateMachine):
         groups=st.sampled_from([["dev"], ["prod"], ["dev", "prod"]]),
     )
     def deploy(self, version, groups):
-        self.desk.deploy(version, groups=groups)
+        # A group with no clusters takes any version on trust.
+        present = {cluster.labels.get("env") for cluster in self.desk.read(clusters.active)}
+        if present >= set(groups):
+            self.desk.deploy(version, groups=groups)
 
     @rule()
     def roll_back(self):
@@ -65,10 +69,9 @@ class Delivery(RuleBasedStateMachine):
         self.desk.add(name, env=env)
         assert self.desk.desired().get(name) == self.desk.default(env)
 
-    @precondition(lambda self: len(self.names) > 2)
     @rule(data=st.data(), env=st.sampled_from(["dev", "prod", None]))
     def relabel(self, data, env):
-        self.desk.label(data.draw(st.sampled_from(self.names[2:])), env=env)
+        self.desk.label(data.draw(st.sampled_from(self.names)), env=env)
 
     @rule(data=st.data())
     def report(self, data):
@@ -91,11 +94,12 @@ class Delivery(RuleBasedStateMachine):
         running = [
             r.id for r in self.desk.read(status.recent_rollouts, None, 100) if not r.ended_at
         ]
+        views = map(self.desk.rollout, running)
         driven = [
             t.cluster
-            for r in running
-            for t in self.desk.rollout(r).clusters
-            if t.state != "skipped"
+            for v in views
+            for t in v.clusters
+            if t.state != "skipped" and t.wave >= v.wave
         ]
         assert len(driven) == len(set(driven))
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tradewind.access.tokens import Caller
+from tradewind.engine.ticks import Tick
 from tradewind.errors import Conflict, Forbidden, Invalid, NotFound
 
 STAGES = {"dev": "env=dev", "prod": "env"}
@@ -104,7 +105,7 @@ def test_a_joining_cluster_gets_the_last_good_default_then_the_new_one(pair):
 
 def test_a_deploy_to_an_empty_group_sets_its_default(desk):
     desk.publish("1")
-    assert desk.rollout(desk.deploy("1")).message == "no cluster matches yet"
+    assert desk.rollout(desk.deploy("1")).message.startswith("no cluster is selected by *;")
     desk.add("first")
     assert desk.desired() == {"first": "1"}
 
@@ -163,6 +164,7 @@ def test_rollback_skips_bad_versions_and_then_goes_further_back(pair):
     with pytest.raises(Conflict, match="no earlier good version"):
         pair.rollback()
     pair.rollback(to="3")
+    pair.settle()
     assert (pair.told("a").action, pair.default()) == ("rollback", "3")
 
 
@@ -223,3 +225,86 @@ def test_the_stored_record_says_who_may_publish_and_deploy(pair):
     assert not pair.publish("5", caller=owner, clusterWide=True, version_only=True)[
         0
     ].record_changed
+
+
+def test_a_wave_that_lost_all_its_clusters_proves_nothing(pair):
+    pair.publish("4", groups=STAGES, values={"zone": "${{ cluster.labels.?zone.orValue('') }}"})
+    rollout = pair.deploy("4", all_groups=True)
+    pair.label("a", zone="new")
+    pair.tick()
+    assert (pair.rollout(rollout).state, pair.default("dev"), pair.desired()) == (
+        "halted",
+        None,
+        {"a": "4"},
+    )
+
+
+def test_a_cluster_relabelled_before_its_wave_gets_values_for_its_new_labels(pair):
+    pair.add("c", env="prod")
+    pair.publish("4", groups=STAGES, values={"zone": "${{ cluster.labels.?zone.orValue('') }}"})
+    pair.deploy("4", all_groups=True)
+    pair.label("c", zone="new")
+    pair.settle()
+    assert pair.told("c").inputs.values == {"zone": "new"}
+
+
+def test_a_deploy_to_a_group_that_has_passed_leaves_the_later_wave_running(pair):
+    pair.publish("1", groups=STAGES)
+    pair.deploy("2", all_groups=True)
+    pair.report("a")
+    pair.deploy("3", groups=["dev"])
+    pair.settle()
+    assert (pair.default("dev"), pair.default("prod")) == ("3", "2")
+
+
+def test_a_wave_asks_for_its_tick_while_an_earlier_one_wavers(pair):
+    pair.publish("1", groups=STAGES)
+    pair.deploy("1", all_groups=True)
+    pair.report("a")
+    pair.report("a", "progressing")
+    heard = []
+    pair.database.after_commit.append(heard.extend)
+    pair.report("b")
+    assert any(isinstance(signal, Tick) for signal in heard)
+
+
+@pytest.mark.parametrize(("failing", "default"), [((), "3"), (("a",), "2")])
+def test_rolling_back_to_an_untried_version_makes_it_the_default_only_if_it_works(
+    pair, failing, default
+):
+    pair.ship("1", "2")
+    pair.rollback(to="3")
+    pair.settle(*failing)
+    assert pair.default() == default
+
+
+def test_a_failed_rollback_to_a_chosen_version_forgets_nothing(pair):
+    pair.ship("1", "2")
+    pair.rollback(to="3")
+    pair.settle("a", "b")
+    pair.rollback()
+    assert (pair.desired(), pair.default()) == ({"a": "2", "b": "2"}, "2")
+
+
+def test_rollback_reaches_the_clusters_that_one_clusters_rollback_left_behind(pair):
+    pair.ship("1", "2", "3")
+    pair.rollback(clusters=["a"])
+    pair.settle()
+    pair.rollback()
+    assert (pair.desired(), pair.default()) == ({"a": "2", "b": "2"}, "2")
+
+
+def test_a_renamed_group_keeps_its_default_and_its_old_versions_values(desk):
+    desk.add("a", env="prod")
+    desk.publish(
+        "1",
+        groups={"prod": "env=prod"},
+        values={"size": "small"},
+        group_values={"prod": {"size": "big"}},
+    )
+    desk.ship("1")
+    desk.publish("2", groups={"production": "env=prod"})
+    assert (desk.default("prod"), desk.default("production")) == (None, "1")
+    desk.ship("2")
+    desk.rollback()
+    assert desk.told("a").inputs.values == {"size": "big"}

@@ -103,6 +103,12 @@ def test_expressions(tmp_path, written, result):
             HEAD + GROUPS + "health: [{kind: A, healthy: 'obj.ok'}]",
             ":7: health.0.healthy: .*undeclared",
         ),
+        (HEAD + GROUPS + "health: [{kind: deployment, healthy: 'true'}]", "like Deployment"),
+        (HEAD + GROUPS + "health: [{kind: Secret, healthy: 'true'}]", "takes no rule"),
+        (
+            HEAD + GROUPS + "values:\n  a: ${{ 'a'" + ".replace('a', 'aa')" * 4 + " }}",
+            "over 3 calls",
+        ),
         ("", "expected one document, found 0"),
         ("- a", ":1: expected a map"),
     ],

@@ -162,3 +162,31 @@ def test_a_second_connection_or_a_new_credential_ends_the_first(own):
 def test_a_second_server_on_one_folder_is_refused(fleet):
     result = run_cli("server", "--data", fleet.sandbox.data, "--listen", "127.0.0.1:0", code=1)
     assert "another server is using" in result.stderr
+
+
+def test_an_owner_cannot_preview_files_in_a_group_that_they_may_not_deploy_to(fleet):
+    groups = {
+        "prod": {"clusters": "region=eu", "deployers": ["team:sre"]},
+        "dev": {"clusters": "*"},
+    }
+    app = fleet.service(owners=["team:dev"], groups=groups)
+    app.publish(config_map())
+    owner = fleet.env | {
+        "TRADEWIND_TOKEN": fleet.json("token", "create", app.name, "--team", "dev")["token"]
+    }
+    assert (
+        "only team:sre"
+        in run_cli("render", app.folder, "--cluster", "c1", env=owner, code=1).stderr
+    )
+    assert "create ConfigMap" in run_cli("diff", app.folder, "--group", "dev", env=owner).stdout
+
+
+def test_a_desired_state_too_large_for_one_message_is_split(monkeypatch):
+    monkeypatch.setattr(messages, "MAX_MESSAGE_BYTES", 1000)
+    inputs = messages.Inputs("1", messages.Policy("n"), values={"a": "x" * 400})
+    whole = [messages.Assignment(f"s{n}", "a", 1, "install", inputs) for n in range(5)]
+    frames = messages.frames(messages.Desired(whole))
+    parts = list(map(messages.decode_for_agent, frames))
+    assert max(map(len, frames)) <= 1000
+    assert [assignment for part in parts for assignment in part.assignments] == whole
+    assert [part.continued for part in parts] == [True] * (len(parts) - 1) + [False]

@@ -168,3 +168,27 @@ def test_the_whole_server_runs_on_postgresql(postgres_url, spare):
         assert spare.get(app.path("configmaps", "settings"))["data"] == {"v": "1"}
         assert not (sandbox.data / "tradewind.db").exists()
         assert "Traceback" not in fleet.all_logs()
+
+
+def test_one_real_cluster_cannot_join_under_two_names(own, spare):
+    own.join("first", spare)
+    assert (
+        "already, as first"
+        in own.cli("cluster", "add", "twin", "--kubeconfig", spare.kubeconfig, code=1).stderr
+    )
+    own.sandbox.join("twin", spare.kubeconfig, {})
+    assert own.sandbox.processes.running["agent-twin"].wait(30) == 1
+    assert "already, as first" in own.all_logs()
+    own.cli("cluster", "remove", "first", "--yes")
+    own.sandbox.restart("agent-twin")
+    eventually(lambda: own.api.get("clusters", "twin")["online"])
+
+
+def test_a_kubeconfig_that_does_not_work_is_refused_with_the_cause(fleet, spare, tmp_path):
+    (tmp_path / "config").write_text(
+        json.dumps(Access(spare.access.cluster, {"token": "wrong"}).as_kubeconfig())
+    )
+    assert (
+        "Unauthorized"
+        in fleet.cli("cluster", "add", "locked", "--kubeconfig", tmp_path / "config", code=1).stderr
+    )

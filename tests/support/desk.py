@@ -16,6 +16,7 @@ from tradewind.delivery import (
 from tradewind.delivery.rollback import rollback
 from tradewind.delivery.scope import Scope
 from tradewind.delivery.spec import Draft
+from tradewind.engine.ticks import ticks
 from tradewind.fleet import clusters
 from tradewind.protocol.messages import Report
 from tradewind.render.source import Chart, pack
@@ -59,10 +60,17 @@ class Desk:
             clusters.archive(transaction, cluster, actor="admin")
 
     def publish(
-        self, *versions, groups=None, values=None, caller=ADMIN, version_only=False, **record
+        self,
+        *versions,
+        groups=None,
+        values=None,
+        group_values=None,
+        caller=ADMIN,
+        version_only=False,
+        **record,
     ):
         selectors = {name: {"clusters": text} for name, text in (groups or {"all": "*"}).items()}
-        content = {"source": DIGEST, "values": values}
+        content = {"source": DIGEST, "values": values, "groupValues": group_values or {}}
         draft = Draft.model_validate(
             {"record": {"name": "app", "groups": selectors} | record, "content": content}
         )
@@ -113,6 +121,7 @@ class Desk:
         for rollout in self.read(status.recent_rollouts, None, 100):
             if not rollout.ended_at:
                 with self.write() as transaction:
+                    transaction.execute(ticks.delete().where(ticks.c.entity == rollout.id))
                     rollouts.tick(transaction, rollout.id, server_up_since=server_up_since)
 
     def ship(self, *versions, **scope):

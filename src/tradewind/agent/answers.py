@@ -24,7 +24,8 @@ APPROXIMATE = (
 async def render(context: Context, installation: Installation, inputs: Inputs) -> Json:
     preparation = Preparation(context, installation, inputs, is_preview=True)
     rendered = await preparation.run()
-    masker = Masker(items := rendered.objects + rendered.hooks)
+    items = rendered.objects + rendered.hooks
+    masker = Masker(items + (await installation.file.load(installation.record.current)).objects)
     note = APPROXIMATE if preparation.is_approximate else ""
     return {"objects": [masker.object(item) for item in items], "note": note}
 

@@ -19,7 +19,7 @@ from tradewind.kube.errors import Rejected
 from tradewind.kube.masking import Masker
 from tradewind.kube.objects import SECRET, Json, Key, Ref, is_crd
 from tradewind.kube.stages import each, in_stages
-from tradewind.protocol.messages import ADOPTED, Assignment
+from tradewind.protocol.messages import ADOPTED, REMOVALS, Assignment
 from tradewind.render.objects import Rendered
 
 log = logging.getLogger(__name__)
@@ -35,6 +35,7 @@ class Attempt:
         self.failure = ""
         self._context = context
         self._installation = installation
+        self._has_ended = False
         self._rendered: Rendered | None = None
         self._masker = Masker([])
         self._applied: dict[Key, Json] = {}
@@ -44,6 +45,16 @@ class Attempt:
         recorded = self._installation.record.assignment
         return recorded is not None and recorded.attempt == self.assignment.attempt
 
+    @property
+    def is_over(self) -> bool:
+        record = self._installation.record
+        return self._has_ended or (self.has_begun and record.is_at_rest)
+
+    async def give_way(self) -> None:
+        """Ends the attempt on record for good, so that no restart takes it up again."""
+        if not self._installation.record.is_at_rest:
+            await self._record_failure("interrupted by a newer version")
+
     async def run(self) -> None:
         """Returns when it is done or has failed for good. What may pass is tried again."""
         pause = 0.05
@@ -51,7 +62,8 @@ class Attempt:
             while True:
                 try:
                     async with self._context.deploys.take():
-                        return await self._advance()
+                        await self._advance()
+                    break
                 except Unavailable as error:
                     self.tell(f"{error}; trying again")
                 await asyncio.sleep(pause := min(pause * 2, LONGEST_PAUSE_SECONDS))
@@ -60,8 +72,8 @@ class Attempt:
         except Exception as error:  # a fault of ours must not take the other services down
             log.exception("%s: unexpected error", self.assignment.service)
             await self._fail(f"unexpected {type(error).__name__} in the agent; see its log")
-        finally:
-            self._rendered, self._applied, self._masker = None, {}, Masker([])
+        self._has_ended = True
+        self._rendered, self._applied, self._masker = None, {}, Masker([])
 
     def tell(self, progress: str) -> None:
         self.progress = self._masker.text(progress)
@@ -69,14 +81,14 @@ class Attempt:
 
     async def _advance(self) -> None:
         installation, action = self._installation, self.assignment.action
-        is_removal = action in ("remove", "abandon")
+        is_removal = action in REMOVALS
         if action == "abandon" or (is_removal and not installation.record.assignment):
             return await self._exclusively(self._forget)
         if not self.has_begun:
             await (self._begin_removal() if is_removal else self._begin())
         await self._exclusively(installation.file.flush)  # intent is on record before any act
         record = installation.record
-        if record.failure or record.step == "done":
+        if record.is_at_rest:
             return None
         rendered = self._rendered = self._rendered or await installation.file.load(record.pending)
         self._masker = Masker(rendered.objects + rendered.hooks)
@@ -120,6 +132,7 @@ class Attempt:
                 record.entries.setdefault(ref.key, Entry(ref))
             self._context.observer.track(installation)
             record.revision = preparation.revision
+            record.newest_published_at = max(record.newest_published_at, inputs.published_at)
             if release:
                 record.adopted, record.adopting = installation.file.stage(release.rendered), True
                 record.applied = record.running = ADOPTED
@@ -133,10 +146,13 @@ class Attempt:
         installation = self._installation
         async with installation.writing:
             record = installation.record
-            record.operation, record.pending = "delete", record.current
+            record.operation = "delete"
+            record.pending = None if self.assignment.action == "purge" else record.current
             # Its hooks run under the rights and in the namespace that it was installed with.
             inputs = msgspec.structs.replace(self.assignment.inputs, policy=installation.policy)
             self._open_record(msgspec.structs.replace(self.assignment, inputs=inputs))
+            if not record.applied:  # a pre-delete hook would find nothing of what it needs
+                record.step = "apply"
 
     def _open_record(self, assignment: Assignment) -> None:
         record = self._installation.record
@@ -194,9 +210,9 @@ class Attempt:
 
         for ref in old:
             del record.entries[ref.key]
+        record.hook_objects += [ref for ref in old if ref.key in now_hooks]
         self._context.observer.track(installation)
         record.current, record.applied, record.adopting = record.pending, inputs.version, False
-        record.newest_published_at = max(record.newest_published_at, inputs.published_at)
 
     async def _finish(self, rendered: Rendered) -> None:
         installation = self._installation
@@ -213,6 +229,9 @@ class Attempt:
 
     async def _delete_all(self) -> None:
         installation = self._installation
+        # From here on, a deploy that cuts in is an install.
+        installation.record.applied = installation.record.running = None
+        await installation.file.save()
         refs = [entry.ref for entry in installation.record.entries.values()]
         await prune(self._context.cluster, installation, refs, wait=True)
 
@@ -228,7 +247,7 @@ class Attempt:
     async def _forget(self) -> None:
         record = self._installation.record
         if self.assignment.action == "abandon":
-            self.progress = f"left {len(record.entries)} objects in place"
+            self.progress = "its objects are left in place"
         else:
             self.progress = describe_kept(record.kept)
         await self._installation.file.delete()
@@ -241,15 +260,16 @@ class Attempt:
         return f"{error}; {HINT}" if is_denied else str(error)
 
     async def _fail(self, message: str) -> None:
-        installation = self._installation
-        async with installation.writing:
+        async with self._installation.writing:
             self.failure = self._masker.text(message)
-            record = installation.record
-            if not self.has_begun:
-                return
-            record.failure, installation.file.unsaved = self.failure, True
-            if self._applied and record.current != record.pending:
-                await self._keep_what_was_applied()
+            if self.has_begun:
+                await self._record_failure(self.failure)
+
+    async def _record_failure(self, message: str) -> None:
+        file = self._installation.file
+        file.record.failure, file.unsaved = message, True
+        if self._applied and file.record.current != file.record.pending:
+            await self._keep_what_was_applied()
 
     async def _keep_what_was_applied(self) -> None:
         """After half an apply, drift is repaired to the mix that is really there."""

@@ -53,10 +53,14 @@ class _SocketLink:
 
 
 async def stay_connected(
-    reconciler: Reconciler, *, server: str, credential: str, join_token: str
+    reconciler: Reconciler, *, server: str, credential: str, join_token: str, uid: str
 ) -> None:
     address = server.rstrip("/").replace("http", "ws", 1) + messages.PATH
-    headers = {"Authorization": f"Bearer {credential}", messages.JOIN_HEADER: join_token}
+    headers = {
+        "Authorization": f"Bearer {credential}",
+        messages.JOIN_HEADER: join_token,
+        messages.UID_HEADER: uid,
+    }
     ceiling = 0.25
     while True:
         started = time.monotonic()

@@ -93,6 +93,8 @@ class Drift:
                 self.unrepaired[ref.key] = f"{ref}: {cause}; not repaired, as {SUSPEND} is set"
         elif live and live["metadata"].get("deletionTimestamp"):
             self._try_later(ref, f"{ref}: being deleted")
+        elif live and is_crd(item) and crds.drops_fields(live, item):
+            self.unrepaired[ref.key] = f"{ref}: {cause}; not repaired, as that would drop fields"
         elif self._is_fight(ref.key):
             hint = "if that is right, list the field in `ignoreFields`"
             self._try_later(ref, f"{ref}: {cause} again and again; {hint}")

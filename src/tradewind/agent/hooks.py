@@ -16,7 +16,7 @@ from tradewind.errors import Invalid
 from tradewind.kube import crds, health, pods
 from tradewind.kube.client import MERGE
 from tradewind.kube.cluster import Cluster
-from tradewind.kube.delete import delete, delete_and_wait
+from tradewind.kube.delete import delete, delete_and_wait, wait_gone
 from tradewind.kube.errors import Rejected
 from tradewind.kube.masking import Masker
 from tradewind.kube.normalize import HELD_TTL
@@ -31,8 +31,8 @@ from tradewind.kube.objects import (
     is_crd,
     with_metadata,
 )
-from tradewind.kube.ownership import LABEL, fields_of
-from tradewind.kube.stages import stage_of
+from tradewind.kube.ownership import fields_of
+from tradewind.kube.stages import each, stage_of
 from tradewind.render.objects import HOOK, listed
 
 STAMP = "tradewind/attempt"
@@ -74,6 +74,7 @@ class Phase:
         refs = dict.fromkeys([*record.hook_objects[-REMEMBERED:], *map(Ref.of, hooks)])
         record.hook_objects = list(refs)
         await self._save()
+        await self._stop_strays()
         for number, hook in enumerate(hooks):
             if (mark := f"{self.name}/{number}") in record.hooks_done:
                 continue
@@ -104,6 +105,21 @@ class Phase:
         async with self.installation.writing:
             await self.installation.file.save()
 
+    async def _stop_strays(self) -> None:
+        """An interrupted attempt's migration must not run beside this one's."""
+        cluster = self.context.cluster
+
+        async def stop(ref: Ref) -> None:
+            live = await cluster.get(ref)
+            if live and fields_of(live, self.installation.manager):
+                is_earlier = not annotation(live, STAMP).startswith(f"{self.attempt}/")
+                if is_earlier and _verdict(live).state == "progressing":
+                    await delete(cluster, ref, with_dependents_first=True)
+                    await wait_gone(cluster, ref)
+
+        known = self.installation.record.hook_objects
+        await each((ref for ref in known if ref.group_kind in (JOB, POD)), stop)
+
     async def _run(self, hook: Json) -> None:
         ref, cluster = Ref.of(hook), self.context.cluster
         self.tell(f"running the {self.name} hook {ref}")
@@ -120,9 +136,7 @@ class Phase:
         self.context.observer.check_free(ref, installation.service)
         applier = await self.context.applier(installation.service, installation.policy, [hook])
         if old:
-            left_by_helm = annotation(old, HOOK) and not dig(old, "metadata", "labels", LABEL)
-            if not (left_by_helm or fields_of(old, installation.manager)):
-                await applier.claim(ref)
+            await applier.claim(ref)
             policy = listed(hook, _POLICY) or {"before-hook-creation"}
             # A finished Job or Pod cannot run again in place, whatever its policy says.
             replaced = "before-hook-creation" in policy or ref.group_kind in (JOB, POD)
@@ -136,17 +150,20 @@ class Phase:
         while True:
             if (live := await cluster.get(ref)) is None:
                 raise HookFailed(f"{subject} was deleted before it finished")
-            verdict = health.judge(live)
-            if ref.group_kind == POD and dig(live, "status", "phase") == "Running":
-                verdict = health.Verdict("progressing")
+            verdict = _verdict(live)
             if verdict.state == "healthy":
                 return
             waited = time.monotonic() - started
+            if verdict.state != "failed" and waited > (limit := self.installation.policy.timeout):
+                verdict = health.Verdict("failed", f"timed out after {limit} s")
             if verdict.state == "failed" or waited > 1:
                 problem = await pods.diagnose(cluster, live)
                 if verdict.state == "failed" or (problem and problem.is_final):
                     log = await pods.log_tail(cluster, problem) if problem else ""
-                    raise HookFailed(f"{subject} failed: {(problem or verdict).message}", log)
+                    causes = [verdict.message] * (verdict.state == "failed")
+                    causes += [problem.message] if problem else []
+                    causes += ["`remove --no-hooks` skips it"] * self.name.endswith("delete")
+                    raise HookFailed(f"{subject} failed: {'; '.join(causes)}", log)
                 if problem:
                     self.tell(f"running {subject}: {problem.message}")
             await asyncio.sleep(min(0.05 + waited / 10, 2))
@@ -160,6 +177,12 @@ class Phase:
                 record.hook_objects = [other for other in record.hook_objects if other != ref]
             else:
                 await release_ttl(cluster, hook)
+
+
+def _verdict(live: Json) -> health.Verdict:
+    """For a hook, a Pod that is ready has not finished."""
+    is_running = live["kind"] == "Pod" and dig(live, "status", "phase") == "Running"
+    return health.Verdict("progressing") if is_running else health.judge(live)
 
 
 async def release_ttl(cluster: Cluster, job: Json) -> None:

@@ -46,7 +46,8 @@ async def _run(server: str, join_token: str, kubeconfig: Path | None) -> None:
         tasks.create_task(trim_when_idle())
         reconciler = Reconciler(api, tasks)
         credential = await until_available(lambda: credential_for(api, join_token))
+        uid = await until_available(api.cluster_uid)
         await until_available(reconciler.resume)
         await stay_connected(
-            reconciler, server=server, credential=credential, join_token=join_token
+            reconciler, server=server, credential=credential, join_token=join_token, uid=uid
         )

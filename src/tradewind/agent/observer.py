@@ -84,7 +84,9 @@ class Observer:
                         self._listed(kind, event)
                     else:
                         self._changed(kind, event.item, gone=event.deleted)
-            except TradewindError as error:
+            except Exception as error:  # trouble with one kind must not stop the agent
+                if not isinstance(error, TradewindError):
+                    log.exception("unexpected error in the watch of %s", kind[1])
                 failures += 1
                 if isinstance(error, UnknownKind) or (
                     isinstance(error, Rejected) and error.code == 404

@@ -11,11 +11,13 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 
-async def until_available(call: Callable[[], Awaitable[Result]]) -> Result:
+async def until_available(
+    call: Callable[[], Awaitable[Result]], subject: str = "the cluster"
+) -> Result:
     pause = 0.25
     while True:
         try:
             return await call()
         except Unavailable as error:
-            log.warning("%s; trying again", error)
+            log.warning("%s: %s; trying again", subject, error)
         await asyncio.sleep(pause := min(pause * 2, 10))

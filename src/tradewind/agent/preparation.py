@@ -1,6 +1,7 @@
 """From a version's inputs to checked objects for this cluster. Deploys and previews share it."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tradewind.agent import adoption
@@ -95,6 +96,8 @@ class Preparation:
         except Invalid as error:
             if "forbidden" in str(error) and not policy.cluster_wide:
                 self.context.confinement.recheck()
+                with suppress(Invalid):  # if an object is the cause, we say so more clearly
+                    await self._settle(await run())
                 raise Invalid(f"{error}; {HINT}") from None
             if "no matches for kind" not in str(error):
                 raise
@@ -183,7 +186,9 @@ class Preparation:
             live = await self.context.cluster.get(ref)
             if live and not crds.only_adds_fields(live, crd):
                 rendered.objects.remove(crd)
-                rendered.objects += [current[ref.key]] if ref.key in current else []
+                # A failed upgrade may have left the cluster's CRD newer than our stored one.
+                if ref.key in current and not crds.drops_fields(live, current[ref.key]):
+                    rendered.objects.append(current[ref.key])
 
     async def _check_ownership(self, objects: list[Json]) -> None:
         """Refuses before anything has changed. The apply checks again, atomically."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import AsyncIterator
 from typing import Protocol
 
@@ -80,14 +81,16 @@ class Reconciler:
             if worker.report:
                 self._publish(worker.report)
         replies = {asyncio.create_task(self._send_reports(link))}
+        arriving: deque[Assignment] = deque()
         try:
             async for message in link:
                 match message:
                     case Desired():
                         latest = list((self._sent_along | message.sources).items())
                         self._sent_along = dict(latest[-MAX_SOURCES_ALONG:])
-                        for assignment in message.assignments:
-                            self._assign(assignment)
+                        arriving += message.assignments
+                        while arriving and not message.continued:
+                            self._assign(arriving.popleft())
                     case Fetched() if waiting := self._fetches.pop(message.digest, None):
                         waiting.set_result(message)
                     case Question():

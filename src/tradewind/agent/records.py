@@ -69,6 +69,10 @@ class Record(Struct, omit_defaults=True):
     repairs: list[Repair] = []
 
     @property
+    def is_at_rest(self) -> bool:
+        return self.step == "done" or bool(self.failure)
+
+    @property
     def blobs(self) -> set[Blob]:
         return {blob for blob in (self.current, self.pending, self.adopted) if blob}
 
@@ -95,9 +99,15 @@ class RecordFile:
         return blob
 
     async def save(self) -> None:
-        self.unsaved = True
-        blobs = self.record.blobs
-        data: dict[str, str | None] = {"state": _text(_pack(self.record))}
+        self.unsaved = False  # first, since a watch may change the record while we write
+        try:
+            await self._write(_pack(self.record), self.record.blobs)
+        except BaseException:
+            self.unsaved = True
+            raise
+
+    async def _write(self, state: bytes, blobs: set[Blob]) -> None:
+        data: dict[str, str | None] = {"state": _text(state)}
         data |= {blob.digest: None for blob in self._stored - blobs}
         for blob in blobs - self._stored:
             await self._write_parts(blob)
@@ -106,7 +116,7 @@ class RecordFile:
         await self._write_head(data)
         if any(blob.parts for blob in self._stored - blobs):
             await self._delete_parts(besides=blobs)
-        self._stored, self.unsaved = blobs, False
+        self._stored = blobs
         self._staged.clear()
 
     async def flush(self) -> None:

@@ -17,7 +17,7 @@ from tradewind.agent.installation import Installation
 from tradewind.errors import TradewindError
 from tradewind.kube.client import MERGE
 from tradewind.kube.objects import WORKLOADS
-from tradewind.protocol.messages import Assignment, Report, State
+from tradewind.protocol.messages import REMOVALS, Assignment, Report, State
 
 log = logging.getLogger(__name__)
 MAX_MESSAGE = 2000
@@ -42,7 +42,7 @@ class Worker:
         self._peers = peers
         self._publish = publish
         self._drift = Drift(context, installation)
-        self._attempt: Attempt | None = None
+        self._attempt = Attempt(context, installation, assignment)
         self._task: asyncio.Task[None] | None = None
         self._awaited = ""
         # What the services that depend on this one wait for.
@@ -91,19 +91,20 @@ class Worker:
                 await self.installation.changed.wait()
 
     async def _steer(self, assignment: Assignment) -> None:
-        """Starts the assignment's attempt, interrupting an older one at its next wait."""
-        if self._attempt and self._attempt.assignment.attempt == assignment.attempt:
-            return
-        attempt = Attempt(self._context, self.installation, assignment)
-        if assignment.suspended and not attempt.has_begun:
-            return
-        async with self.installation.writing:
-            await self._stop_attempt()
-        self._attempt, self._unsettled_since = attempt, None
-        self.assessment.reset()
-        record = self.installation.record
-        if not (attempt.has_begun and (record.failure or record.step == "done")):
-            self._task = asyncio.create_task(self._run_attempt(attempt))
+        """Keeps the assignment's attempt going, unless suspended. An older one gives way."""
+        is_outdated = self._attempt.assignment.attempt != assignment.attempt
+        if is_outdated or (assignment.suspended and self._task):
+            async with self.installation.writing:
+                await self._stop_attempt()
+                if is_outdated:
+                    await self._attempt.give_way()
+                    self._attempt = Attempt(self._context, self.installation, assignment)
+                    self._unsettled_since = None
+                    self.assessment.reset()
+        if self._task and self._task.done():
+            self._task = None
+        if not (self._task or self._attempt.is_over or assignment.suspended):
+            self._task = asyncio.create_task(self._run_attempt(self._attempt))
             self._task.add_done_callback(lambda _: self.installation.changed.set())
 
     async def _stop_attempt(self) -> None:
@@ -132,14 +133,11 @@ class Worker:
 
     async def _look_after(self, assignment: Assignment) -> Status | None:
         installation, attempt = self.installation, self._attempt
-        if self._task and self._task.done():
-            self._task = None
         was_busy = self._task is not None
-        is_writing = was_busy and attempt is not None and attempt.has_begun
-        if not (installation.writing.locked() or is_writing):
+        if not (installation.writing.locked() or (was_busy and attempt.has_begun)):
             async with installation.writing:
                 await self._maintain(assignment)
-        if not attempt or attempt.assignment.attempt != assignment.attempt:
+        if not (was_busy or attempt.is_over):
             return "pending", "suspended"
         if was_busy:
             if self._awaited:
@@ -148,7 +146,7 @@ class Worker:
         record = installation.record
         if failure := attempt.failure or (record.failure if attempt.has_begun else ""):
             return "failed", failure
-        if assignment.action in ("remove", "abandon"):
+        if assignment.action in REMOVALS:
             return "removed", attempt.progress
         return await self._judge()
 
@@ -157,8 +155,7 @@ class Worker:
         if record.assignment and record.suspended != assignment.suspended:
             record.suspended, file.unsaved = assignment.suspended, True
         # Not in mid-attempt: a hook may scale a workload down on purpose.
-        at_rest = record.step == "done" or bool(record.failure)
-        if not at_rest or record.suspended or record.operation == "delete":
+        if not record.is_at_rest or record.suspended or record.operation == "delete":
             self._drift.retry_at = None
             await file.flush()
             return
@@ -203,13 +200,13 @@ class Worker:
         record = self.installation.record
         if (verdict := await self.assessment.verdict()) is None:
             return None
-        if verdict.state != "failed" and self._drift.unrepaired:
-            return "drifted", "; ".join(self._drift.unrepaired.values())
         if verdict.state != "healthy":
             return verdict
         if record.running != record.applied and not record.suspended:
             self.installation.changed.set()  # it has only just become healthy: record that first
             return None
+        if self._drift.unrepaired:
+            return "drifted", "; ".join(self._drift.unrepaired.values())
         return "healthy", describe_kept(record.kept)
 
     def _tell(self, assignment: Assignment, state: State, message: str) -> None:

@@ -35,7 +35,11 @@ def init(
 
     path, head = write_service_file(folder, name)
     steps = f"  tradewind publish {folder} --version 1\n  tradewind deploy {head['name']} 1"
-    show(output, {"path": str(path), **head}, f"Wrote {path}. Check its groups, then:\n{steps}")
+    show(
+        output,
+        {"path": str(path), **head},
+        f"Wrote {path}. Check its groups and whether it needs clusterWide, then:\n{steps}",
+    )
 
 
 @commands.command()
@@ -49,10 +53,16 @@ def publish(
 ) -> None:
     """Store an immutable version, and the service record. No cluster changes."""
     from tradewind.delivery import service_file
+    from tradewind.delivery.local_render import check_syntax
 
     api = Api.from_environment()
-    drafts = upload(api, [service_file.load(path) for path in paths])
+    services = [service_file.load(path) for path in paths]
+    for service in {service.draft.content.source: service for service in services}.values():
+        check_syntax(service)
+    drafts = upload(api, services)
     results = api.post("publications", version=version, drafts=drafts, versionOnly=version_only)
+    for warning in (warning for result in results for warning in result["warnings"]):
+        note(warning)
     lines = [
         f"Published {result['service']} {version}"
         if result["created"]
@@ -102,7 +112,12 @@ def render(
         remark = f"Rendered {', '.join(remarks)}; see --group and --label" if remarks else ""
     if objects is None:
         objects = render_locally(
-            service, version=version, group=group, cluster=cluster or STAND_IN, labels=labels
+            service,
+            version=version,
+            group=group,
+            cluster=cluster or STAND_IN,
+            labels=labels,
+            masked=bool(cluster),
         )
     if remark:
         note(remark)

@@ -71,6 +71,7 @@ def remove(
     keep_objects: Annotated[
         bool, typer.Option("--keep-objects", help="Stop managing the objects, but leave them.")
     ] = False,
+    no_hooks: Annotated[bool, typer.Option("--no-hooks", help="Run no delete hooks.")] = False,
     yes: Yes = False,
     no_wait: NoWait = False,
     output: Format = "text",
@@ -81,7 +82,12 @@ def remove(
     question = f"Stop managing {service} on" if keep_objects else f"Uninstall {service} from"
     confirm(f"{question} {where}?", yes=yes)
     started = api.post(
-        "services", service, "remove", keepObjects=keep_objects, **scope(group, cluster)
+        "services",
+        service,
+        "remove",
+        keepObjects=keep_objects,
+        noHooks=no_hooks,
+        **scope(group, cluster),
     )
     follow(api, started, output=output, no_wait=no_wait)
 

@@ -15,7 +15,7 @@ from tradewind.storage.views import Time, View
 HISTORY = 50
 _RECORD = sa.select(services.c.record).where(services.c.name == sa.bindparam("service"))
 _VERSION = (
-    sa.select(versions.c.content, versions.c.published_at, sources.c.expressions)
+    sa.select(versions.c.content, versions.c.published_at, sources.c.expressions, versions.c.groups)
     .join_from(versions, sources)
     .where(versions.c.service == sa.bindparam("service"), versions.c.name == sa.bindparam("name"))
 )

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from tradewind.access.tokens import Caller
 from tradewind.delivery import catalog, placements, rollouts, tables, targets
-from tradewind.delivery.placements import REMOVALS, Kind, Move, Placement, Reassigned
+from tradewind.delivery.placements import Kind, Move, Placement, Reassigned
+from tradewind.delivery.progress import UNDER_WAY
 from tradewind.delivery.rollouts import Wave
 from tradewind.delivery.scope import Scope, members, placed
 from tradewind.delivery.spec import ServiceRecord
@@ -12,7 +13,7 @@ from tradewind.delivery.values import Resolver
 from tradewind.errors import Conflict, Invalid
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import Cluster
-from tradewind.protocol.messages import ADOPTED
+from tradewind.protocol.messages import ADOPTED, REMOVALS, Removal
 from tradewind.storage.database import Transaction
 
 
@@ -50,7 +51,7 @@ def deploy(
         Wave(
             moves_to(transaction, resolver, [(cluster, group) for cluster in clusters]),
             record.timeout(group),
-            default_for=group if whole else None,
+            default_for=(group,) if whole else (),
         )
         for group, clusters in chosen.items()
     ]
@@ -74,6 +75,8 @@ def moves_to(
 
 def restart(transaction: Transaction, service: str, scope: Scope, caller: Caller) -> int:
     record, found = installed(transaction, service, scope, caller)
+    if held := [cluster.name for cluster, placement in found if placement.suspended]:
+        raise Conflict(f"{service} is suspended on {held[0]}; resume it first")
     wave = _in_place(record, [placement for _, placement in found])
     return rollouts.start(transaction, service, "restart", [wave], actor=caller.name)
 
@@ -84,7 +87,7 @@ def remove(
     scope: Scope,
     caller: Caller,
     *,
-    keep_objects: bool = False,
+    how: Removal = "remove",
 ) -> int:
     record = catalog.record(transaction.connection, service)
     found = [placement for _, placement in placed(transaction.connection, record, scope)]
@@ -98,8 +101,7 @@ def remove(
         gone = (table.c.service == service) & (table.c.cluster_id == never_sent.cluster_id)
         transaction.execute(table.delete().where(gone))
     wave = _in_place(record, [placement for placement in found if placement.inputs])
-    kind: Kind = "abandon" if keep_objects else "remove"
-    return rollouts.start(transaction, service, kind, [wave], groups=whole, actor=caller.name)
+    return rollouts.start(transaction, service, how, [wave], groups=whole, actor=caller.name)
 
 
 def set_suspended(
@@ -112,7 +114,7 @@ def set_suspended(
     for cluster, placement in changed:
         placement.suspended, placement.revision = suspended, placement.revision + 1
         transaction.signals.add(Reassigned(cluster.id, service))
-        if placement.state == "pending":
+        if placement.state in UNDER_WAY:
             state = "suspended" if suspended else "pending" if cluster.online else "offline"
             news.append(targets.News(placement.rollout_id, cluster.id, state, ""))
     placements.save(transaction, [placement for _, placement in changed])
@@ -133,7 +135,7 @@ def installed(
     found = [(cluster, p) for cluster, p in found if p.inputs and p.action not in REMOVALS]
     authorize(caller, record, (placement.group_name for _, placement in found))
     if not found:
-        raise Conflict(f"{service} is not deployed {'there' if scope != Scope() else 'anywhere'}")
+        raise Conflict(f"{service} is not deployed there, or is being removed")
     return record, found
 
 

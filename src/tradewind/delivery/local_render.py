@@ -7,9 +7,13 @@ from collections.abc import Mapping
 from tradewind.delivery.service_file import LocalService
 from tradewind.delivery.values import Resolver
 from tradewind.documents.placeholders import expressions_in
+from tradewind.errors import Invalid
+from tradewind.kube.masking import Masker
+from tradewind.kube.normalize import normalize
 from tradewind.kube.objects import Json
 from tradewind.render import helm
 from tradewind.render.renderer import render
+from tradewind.render.source import Chart
 
 STAND_IN = "example"
 _LABEL = re.compile(r"""cluster\.labels(?:\.(\w+)\b(?!\s*\()|\[["']([^"']+)["']\])""")
@@ -24,11 +28,32 @@ def stand_in_labels(service: LocalService, given: Mapping[str, str]) -> dict[str
 
 
 def render_locally(
-    service: LocalService, *, version: str, group: str, cluster: str, labels: Mapping[str, str]
+    service: LocalService,
+    *,
+    version: str,
+    group: str,
+    cluster: str,
+    labels: Mapping[str, str],
+    masked: bool = False,
 ) -> list[Json]:
     record = service.draft.record
     record.check_groups([group])
     inputs = Resolver(record, service.as_version(version)).resolve(group, cluster, labels).inputs
     release = helm.Release(name=record.name, namespace=record.namespace)
     rendered = asyncio.run(render(service.source, inputs, release))
-    return rendered.objects + rendered.hooks
+    items = rendered.objects + rendered.hooks
+    if not masked:
+        return items
+    for item in items:
+        normalize(item, record.name)
+    return list(map(Masker(items).object, items))
+
+
+def check_syntax(service: LocalService) -> None:
+    """Refuses a chart that no values could render, before it uses up a version's name."""
+    if isinstance(service.source, Chart):
+        try:
+            asyncio.run(helm.template(service.source, {}, helm.Release(name="x", namespace="x")))
+        except Invalid as error:
+            if str(error).startswith("helm: parse error"):
+                raise Invalid(f"{service.draft.record.name}: {error}") from None

@@ -3,13 +3,14 @@
 import sqlalchemy as sa
 
 from tradewind.delivery import catalog, placements, tables, targets
-from tradewind.delivery.placements import REMOVALS, Move, Placement
+from tradewind.delivery.placements import Move, Placement
 from tradewind.delivery.spec import ServiceRecord
 from tradewind.delivery.values import Resolver
 from tradewind.errors import Invalid
 from tradewind.events.log import append, event
 from tradewind.fleet import clusters
 from tradewind.fleet.clusters import Cluster
+from tradewind.protocol.messages import REMOVALS
 from tradewind.storage.database import Transaction
 
 Wanted = tuple[Resolver, str, Cluster]  # a version, for this group, on this cluster
@@ -31,10 +32,11 @@ def follow_labels(
     for record in catalog.records(connection):
         group, placement = record.group_of(cluster.labels), current.get(record.name)
         has_moved = before is None or record.group_of(before) != group
-        if has_moved and before is not None:
+        if has_moved and before is not None and not (placement and placement.action in REMOVALS):
             targets.skip(transaction, cluster.id, "it left the group", record.name)
+            if placement:
+                placement.rollout_id = None
         if placement and has_moved:
-            placement.rollout_id = None
             regrouped.append(_put_in(placement, group))
         if group is None:
             continue
@@ -45,10 +47,10 @@ def follow_labels(
             )
         elif placement and placement.action not in REMOVALS and before is not None:
             resolver = Resolver(record, catalog.version(connection, record.name, placement.version))
-            if _outcome(resolver, group, cluster._replace(labels=before)) != _outcome(
-                resolver, group, cluster
-            ):
+            if _inputs_differ(resolver, group, cluster, before):
                 wanted.append((resolver, group, cluster))
+    if before is not None:
+        _skip_where_planned_for_old_labels(transaction, cluster, before)
     placements.save(transaction, regrouped)
     orphans = [placement.service for placement in regrouped if placement.orphaned]
     append(
@@ -62,11 +64,29 @@ def follow_labels(
     return notes + _install(transaction, wanted, actor)
 
 
-def _outcome(resolver: Resolver, group: str, cluster: Cluster) -> str | None:
-    try:
-        return resolver.resolve(group, cluster.name, cluster.labels).digest
-    except Invalid:
-        return None
+def _inputs_differ(
+    resolver: Resolver, group: str, cluster: Cluster, before: dict[str, str]
+) -> bool:
+    def digest(labels: dict[str, str]) -> str | None:
+        try:
+            return resolver.resolve(group, cluster.name, labels).digest
+        except Invalid:
+            return None
+
+    return digest(before) != digest(cluster.labels)
+
+
+def _skip_where_planned_for_old_labels(
+    transaction: Transaction, cluster: Cluster, before: dict[str, str]
+) -> None:
+    """Such a cluster catches up, with its new labels, once its wave has passed."""
+    connection = transaction.connection
+    for service, group, name in targets.queued(connection, cluster.id):
+        resolver = Resolver(
+            catalog.record(connection, service), catalog.version(connection, service, name)
+        )
+        if _inputs_differ(resolver, group, cluster, before):
+            targets.skip(transaction, cluster.id, "its labels changed", service)
 
 
 def catch_up(transaction: Transaction, service: str, group: str, name: str, *, since: int) -> None:

@@ -1,6 +1,7 @@
 """Placements: what one service should be on one cluster. `place` is the one way to move one."""
 
 import secrets
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
@@ -9,24 +10,24 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog
 from tradewind.delivery.tables import inputs, placements, sources
 from tradewind.delivery.values import Resolved
 from tradewind.protocol.messages import (
     MAX_SOURCES_ALONG,
+    REMOVALS,
     Action,
     Assignment,
     Desired,
     Inputs,
+    Removal,
     State,
 )
 from tradewind.storage.database import Transaction, in_batches
 
-# `redeploy` runs even where nothing has changed; `abandon` removes but keeps the objects.
-Kind = Literal["deploy", "redeploy", "rollback", "restart", "remove", "abandon"]
-REMOVALS = ("remove", "abandon")
+# `redeploy` runs even where nothing has changed.
+Kind = Literal["deploy", "redeploy", "rollback", "restart", Removal]
 SMALL_SOURCE_BYTES = 8192
-_ACTIONS: dict[Kind, Action] = {"rollback": "rollback", "remove": "remove", "abandon": "abandon"}
+_ACTIONS: dict[Kind, Action] = {"rollback": "rollback", **{kind: kind for kind in REMOVALS}}
 
 
 @dataclass
@@ -119,15 +120,18 @@ def by_keys(
 def _rows(
     connection: sa.Connection, query: sa.Executable, keys: Collection[tuple[int, str]]
 ) -> Iterable[sa.Row[*tuple[Any, ...]]]:
-    for batch in in_batches(sorted(keys)):
-        wanted = set(batch)
-        among = {
-            "clusters": list({key[0] for key in batch}),
-            "services": list({key[1] for key in batch}),
-        }
-        yield from (
-            r for r in connection.execute(query, among) if (r.cluster_id, r.service) in wanted
-        )
+    """One query for each service or for each cluster, whichever are fewer."""
+    by_service: dict[str, list[int]] = defaultdict(list)
+    by_cluster: dict[int, list[str]] = defaultdict(list)
+    for cluster_id, service in keys:
+        by_service[service].append(cluster_id)
+        by_cluster[cluster_id].append(service)
+    if len(by_service) <= len(by_cluster):
+        asks = [([name], ids) for name, many in by_service.items() for ids in in_batches(many)]
+    else:
+        asks = [(names, [one]) for one, many in by_cluster.items() for names in in_batches(many)]
+    for names, ids in asks:
+        yield from connection.execute(query, {"services": names, "clusters": ids})
 
 
 def save(transaction: Transaction, changed: Iterable[Placement]) -> None:
@@ -157,9 +161,6 @@ def place(
             placement.group_name, placement.chosen_by = move.group_name, rollout_id or 0
             if _is_there_already(kind, placement, move):
                 continue  # so that a repeated command runs no hook again
-            if kind == "rollback":
-                trusted = [v for v in placement.good_versions if v != placement.version]
-                placement.good_versions = catalog.rewound(trusted, move.version)
             placement.version, placement.inputs = move.version, move.inputs
             placement.action = _ACTIONS.get(kind, "install")
             placement.attempt, placement.restarted_at = attempt, ""

@@ -84,8 +84,7 @@ def cohorts(
         record = catalog.record(connection, service)
         version = catalog.version(connection, service, request.version)
     chosen = members(connection, record, request)
-    if not draft:
-        authorize(caller, record, chosen)
+    authorize(caller, record, chosen)  # a draft with another record has needed an administrator
     resolver, current = Resolver(record, version), placements.of_service(connection, service)
     found: dict[object, Cohort] = {}
     for group, clusters in chosen.items():

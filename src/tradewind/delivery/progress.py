@@ -50,8 +50,11 @@ def next_step(wave: WaveState, now: float) -> Start | Wait | Pass | Halt:
         return Start()
     if count("failed"):
         return Halt(timed_out=False)
-    # If every cluster is held, nothing has shown that the change works.
-    if not count(*UNDER_WAY) and (count(*DONE) or not count(*HELD)):
-        return Pass()
+    if not count(*UNDER_WAY):
+        if count(*DONE) or not wave.counts:
+            return Pass()
+        # Nothing has shown that the change works. Only a cluster that is held still can.
+        if not count(*HELD):
+            return Halt(timed_out=False)
     deadline = max(wave.started_at, wave.server_up_since) + wave.timeout + GRACE_SECONDS
     return Halt(timed_out=True) if now >= deadline else Wait(deadline)

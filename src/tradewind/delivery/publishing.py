@@ -27,6 +27,7 @@ class Published(View):
     digest: str
     created: bool
     record_changed: bool
+    warnings: list[str] = []
 
 
 def store_source(database: Database, digest: str, packed: bytes, caller: Caller) -> None:
@@ -105,6 +106,11 @@ def publish(
         )
     if any(result.record_changed for result in results):
         _check_no_cycle(connection)
+    for draft, result in zip(drafts, results, strict=True):
+        unknown = (n for n in draft.record.depends_on if not catalog.record_if_any(connection, n))
+        result.warnings = [
+            f"{result.service} depends on {name}, which is not published" for name in unknown
+        ]
     return results
 
 
@@ -119,8 +125,11 @@ def _store_record(transaction: Transaction, record: ServiceRecord, caller: Calle
     query = sa.select(services.c.revision).where(services.c.name == record.name)
     revision = (transaction.connection.scalar(query) or 0) + 1
     row = {"name": record.name, "revision": revision, "record": record.model_dump_json()}
+    former = catalog.record_if_any(transaction.connection, record.name)
     transaction.upsert(services, [row | {"updated_at": transaction.now}])
     membership.regroup(transaction, record)
+    if former:
+        _follow_renamed_groups(transaction, former, record)
     change = event(
         "service.changed",
         actor=caller.name,
@@ -129,6 +138,20 @@ def _store_record(transaction: Transaction, record: ServiceRecord, caller: Calle
         record=record.model_dump(),
     )
     append(transaction, change)
+
+
+def _follow_renamed_groups(
+    transaction: Transaction, former: ServiceRecord, record: ServiceRecord
+) -> None:
+    """A new name for the same selector keeps the default. A group that is gone has none."""
+    defaults = catalog.defaults(transaction.connection, record.name)
+    added = {
+        group.clusters: key for key, group in record.groups.items() if key not in former.groups
+    }
+    for gone in former.groups.keys() - record.groups.keys():
+        catalog.set_defaults(transaction, record.name, gone, [])
+        if renamed := added.get(former.groups[gone].clusters):
+            catalog.set_defaults(transaction, record.name, renamed, defaults.get(gone, []))
 
 
 def _store_version(
@@ -153,6 +176,7 @@ def _store_version(
             "digest": digest,
             "source": draft.content.source,
             "content": draft.content.model_dump_json(),
+            "groups": [(key, group.clusters) for key, group in draft.record.groups.items()],
             "published_at": transaction.now,
             "published_by": caller.name,
         },

@@ -6,10 +6,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from tradewind.delivery import catalog, placements, tables, targets
-from tradewind.delivery.placements import REMOVALS, Placement
+from tradewind.delivery.placements import Placement
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import clusters
-from tradewind.protocol.messages import ADOPTED, Report
+from tradewind.protocol.messages import ADOPTED, REMOVALS, Report
 from tradewind.storage.database import Transaction, in_batches
 
 MAX_TEXT = 2000
@@ -84,7 +84,10 @@ def _absorb(placement: Placement, report: Report) -> list[tuple[str, dict[str, A
         )
     placement.state, placement.message = report.state, message
     if report.state in ("healthy", "drifted") and not is_removal:
-        placement.good_versions = catalog.advanced(placement.good_versions, placement.version)
+        good = placement.good_versions
+        if placement.action == "rollback":
+            good = catalog.rewound(good, placement.version)
+        placement.good_versions = catalog.advanced(good, placement.version)
     return happenings
 
 

@@ -8,20 +8,22 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from tradewind.delivery import catalog, membership, placements, progress
-from tradewind.delivery.placements import REMOVALS, Kind, Move, Placement
+from tradewind.delivery.placements import Kind, Move, Placement
 from tradewind.delivery.tables import rollouts, targets
 from tradewind.delivery.targets import TICK, RolloutChanged
 from tradewind.engine.ticks import Tick, wake_at
+from tradewind.errors import Conflict
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import IS_ACTIVE, clusters
+from tradewind.protocol.messages import REMOVALS
 from tradewind.storage.database import Transaction
 
 
 class Wave(NamedTuple):
     moves: list[Move]
     timeout: int
-    # The group that takes the version as its default when this wave passes.
-    default_for: str | None = None
+    # The groups that take the version as their default when this wave passes.
+    default_for: tuple[str, ...] = ()
 
 
 @dataclass
@@ -94,16 +96,21 @@ def start(
     append(transaction, _event(rollout, "started", clusters=len(planned)))
     for other in older:
         if _overlaps(transaction, other, {row["cluster_id"] for row in planned}, set(groups)):
-            _end(transaction, other, "superseded", f"superseded by rollout {rollout.id}")
+            if kind == "restart" and other.kind != "restart":
+                raise Conflict(f"rollout {other.id} of {service} is running; restart after it")
+            _end(transaction, other, "superseded", f"rollout {rollout.id} took over")
             _save(transaction, other)
     _advance(transaction, rollout, 0)
     return rollout.id
 
 
 def _overlaps(transaction: Transaction, other: Rollout, ids: set[Any], groups: set[str]) -> bool:
-    if any(wave["default_for"] in groups for wave in other.waves):
+    """Only what the other has still to do counts: a deploy to dev leaves its prod wave alone."""
+    if any(groups.intersection(wave["default_for"]) for wave in other.waves[other.wave :]):
         return True
-    query = sa.select(targets.c.cluster_id).where(_IS_THIS)
+    query = sa.select(targets.c.cluster_id).where(
+        _IS_THIS, targets.c.wave >= other.wave, targets.c.state != "skipped"
+    )
     return not ids.isdisjoint(transaction.connection.scalars(query, {"id": other.id}).all())
 
 
@@ -158,11 +165,11 @@ def _first_state(placement: Placement, online: bool) -> str:
 
 
 def _pass_wave(transaction: Transaction, rollout: Rollout) -> None:
-    if (group := rollout.waves[rollout.wave]["default_for"]) and rollout.version:
-        history = catalog.defaults(transaction.connection, rollout.service).get(group, [])
-        history = catalog.advanced(history, rollout.version)
-        catalog.set_defaults(transaction, rollout.service, group, history)
-        membership.catch_up(transaction, rollout.service, group, rollout.version, since=rollout.id)
+    service, version = rollout.service, str(rollout.version)
+    for group in rollout.waves[rollout.wave]["default_for"]:
+        history = catalog.defaults(transaction.connection, service).get(group, [])
+        catalog.set_defaults(transaction, service, group, catalog.advanced(history, version))
+        membership.catch_up(transaction, service, group, version, since=rollout.id)
     if rollout.wave + 1 < len(rollout.waves):
         rollout.wave, rollout.wave_started_at = rollout.wave + 1, None
         return
@@ -174,8 +181,19 @@ def _pass_wave(transaction: Transaction, rollout: Rollout) -> None:
         f"{counts[state]} {state}, to follow later" for state in progress.HELD if counts[state]
     ]
     _end(
-        transaction, rollout, "succeeded", "; ".join(parts) if counts else "no cluster matches yet"
+        transaction,
+        rollout,
+        "succeeded",
+        "; ".join(parts) if counts else _why_empty(transaction, rollout),
     )
+
+
+def _why_empty(transaction: Transaction, rollout: Rollout) -> str:
+    if rollout.kind in REMOVALS:
+        return "it was not installed there"
+    groups = catalog.record(transaction.connection, rollout.service).groups
+    selectors = (groups[name].clusters for wave in rollout.waves for name in wave["default_for"])
+    return f"no cluster is selected by {' or '.join(selectors)}; one that joins will get it"
 
 
 def _halt(transaction: Transaction, rollout: Rollout, *, timed_out: bool) -> None:
@@ -188,7 +206,8 @@ def _halt(transaction: Transaction, rollout: Rollout, *, timed_out: bool) -> Non
         ]
     else:
         causes = [f"{row.name}: {row.message}" for row in rows if row.state == "failed"]
-    more = f" (and {len(causes) - 1} more clusters)" if len(causes) > 1 else ""
+    causes = causes or ["every cluster of the wave was relabelled or removed before it answered"]
+    more = f" (and {len(causes) - 1} more)" if len(causes) > 1 else ""
     _end(transaction, rollout, "halted", causes[0] + more)
 
 

@@ -11,6 +11,7 @@ from tradewind.documents.expressions import compiled
 from tradewind.documents.models import Document
 from tradewind.errors import Invalid, NotFound, near_miss
 from tradewind.fleet import selectors
+from tradewind.kube.health import WITHOUT_STATUS
 from tradewind.protocol import messages
 
 
@@ -33,6 +34,17 @@ def _shaped(pattern: str, rule: str) -> AfterValidator:
     return checked_by(check)
 
 
+def _check_has_status(kind: str) -> None:
+    if kind in WITHOUT_STATUS:
+        raise Invalid(f"a {kind} is healthy once it exists, and takes no rule")
+
+
+def _selector_text(value: object) -> object:
+    if isinstance(value, dict | list):
+        raise ValueError("write the selector as text, like env=prod,region=eu")
+    return "" if value is None else value
+
+
 def _dns_label(longest: int) -> AfterValidator:
     pattern = rf"[a-z0-9]([a-z0-9-]{{0,{longest - 2}}}[a-z0-9])?"
     return _shaped(pattern, f"at most {longest} lower-case letters, digits and inner '-'")
@@ -50,17 +62,18 @@ Team = Annotated[str, _shaped(r"team:[\w.@-]{1,100}", "written like team:payment
 Duration = Annotated[str, checked_by(durations.seconds)]
 Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 Values = Annotated[dict[str, JsonValue], BeforeValidator(lambda v: {} if v is None else v)]
+_Kind = Annotated[str, _shaped(r"[A-Z]\w*", "a kind as objects spell it, like Deployment")]
 _Condition = Annotated[str, checked_by(lambda text: compiled(text, ("object",)))]
 
 
 class IgnoredField(Document):
-    kind: str
+    kind: _Kind
     name: str | None = None
     path: Annotated[str, _shaped(r"(/[^/]+)+", "a JSON pointer, like /spec/replicas")]
 
 
 class HealthRule(Document):
-    kind: str
+    kind: Annotated[_Kind, checked_by(_check_has_status)]
     healthy: _Condition
     failed: _Condition | None = None
 
@@ -70,9 +83,7 @@ class RolloutPolicy(Document):
 
 
 class Group(Document):
-    clusters: Annotated[
-        str, BeforeValidator(lambda v: "" if v is None else v), checked_by(selectors.parse)
-    ]
+    clusters: Annotated[str, BeforeValidator(_selector_text), checked_by(selectors.parse)]
     deployers: list[Team] | None = None
     rollout: RolloutPolicy = RolloutPolicy()
 

@@ -5,10 +5,10 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from tradewind.delivery import catalog
-from tradewind.delivery.placements import REMOVALS
 from tradewind.delivery.tables import placements, rollouts, targets
 from tradewind.errors import NotFound
 from tradewind.fleet.clusters import clusters, find
+from tradewind.protocol.messages import REMOVALS
 from tradewind.storage.views import Time, View
 
 State = Literal[

@@ -31,6 +31,7 @@ versions = sa.Table(
     sa.Column("digest", sa.Text, nullable=False),
     sa.Column("source", sa.Text, sa.ForeignKey(sources.c.digest), nullable=False),
     sa.Column("content", sa.Text, nullable=False),
+    sa.Column("groups", sa.JSON, nullable=False),
     sa.Column("published_at", sa.Double, nullable=False),
     sa.Column("published_by", sa.Text, nullable=False),
 )

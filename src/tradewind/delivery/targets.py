@@ -35,11 +35,16 @@ _SET = (
     targets.update()
     .where(targets.c.rollout_id == sa.bindparam("rollout"))
     .where(targets.c.cluster_id == sa.bindparam("cluster"))
+    .where(targets.c.state != "skipped")
     .values(state=sa.bindparam("new_state"), message=sa.bindparam("new_message"))
 )
 _STILL_BUSY = sa.select(rollouts.c.id).where(
     rollouts.c.id.in_(_IDS),
-    sa.exists().where(targets.c.rollout_id == rollouts.c.id, targets.c.state.in_(UNDER_WAY)),
+    sa.exists().where(
+        targets.c.rollout_id == rollouts.c.id,
+        targets.c.wave == rollouts.c.wave,
+        targets.c.state.in_(UNDER_WAY),
+    ),
 )
 
 
@@ -69,3 +74,14 @@ def skip(transaction: Transaction, cluster_id: int, why: str, service: str | Non
         query.where(rollouts.c.service == service) if service else query
     )
     update(transaction, [News(rollout_id, cluster_id, "skipped", why) for rollout_id in ids])
+
+
+def queued(connection: sa.Connection, cluster_id: int) -> list[tuple[str, str, str]]:
+    """The service, group and version of each wave that the cluster is still to be part of."""
+    query = (
+        sa.select(rollouts.c.service, targets.c.group_name, targets.c.version)
+        .join(targets)
+        .where(rollouts.c.state == "running", targets.c.state == "queued")
+        .where(targets.c.cluster_id == cluster_id)
+    )
+    return [(row.service, row.group_name, row.version) for row in connection.execute(query)]

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ from tradewind.delivery.spec import Content, ServiceRecord
 from tradewind.documents import placeholders
 from tradewind.documents.expressions import compiled, evaluate
 from tradewind.errors import Invalid, near_miss
+from tradewind.fleet.selectors import matches
 from tradewind.protocol.messages import ADOPTED, Inputs, encode
 
 MAX_INPUT_BYTES = 4 * 2**20
@@ -49,6 +50,14 @@ class Version:
     published_at: float = 0
     # Those in the source, if it is plain manifests. None for a chart.
     expressions: list[str] | None = None
+    # The groups that it was published with, as names and selectors.
+    groups: Sequence[Sequence[str]] = ()
+
+    def values_group(self, group: str, labels: Mapping[str, str]) -> str:
+        """For a group that is newer than the version, the one that the cluster was in then."""
+        if any(name == group for name, _ in self.groups):
+            return group
+        return next((name for name, selector in self.groups if matches(selector, labels)), group)
 
 
 @dataclass(frozen=True)
@@ -64,13 +73,14 @@ class Resolver:
 
     record: ServiceRecord
     version: Version
-    _shared: dict[str, Resolved] = field(default_factory=dict)
+    _shared: dict[tuple[str, str], Resolved] = field(default_factory=dict)
 
     def resolve(self, group: str, cluster: str, labels: Mapping[str, str]) -> Resolved:
-        if found := self._shared.get(group):
+        values_group = self.version.values_group(group, labels)
+        if found := self._shared.get((group, values_group)):
             return found
         version, record = self.version, self.record
-        template = merge(version.content.values, version.content.group_values.get(group, {}))
+        template = merge(version.content.values, version.content.group_values.get(values_group, {}))
         in_values = placeholders.expressions_in(template)
         variables: dict[str, Any] = {
             "cluster": {"name": cluster, "labels": dict(labels)},
@@ -96,7 +106,7 @@ class Resolver:
             )
         )
         if not any(_uses(e, "cluster") for e in in_values + (version.expressions or [])):
-            self._shared[group] = resolved
+            self._shared[group, values_group] = resolved
         return resolved
 
 

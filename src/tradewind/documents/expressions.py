@@ -11,7 +11,10 @@ from cel_expr_python.ext import ext_optional, ext_strings
 
 from tradewind.errors import Invalid
 
-MAX_LENGTH = 4096
+MAX_LENGTH = 1024
+# Each of these can multiply the size of its input, and CEL has no limit on memory.
+MAX_MULTIPLIERS = 3
+_MULTIPLIER = re.compile(r"\b(replace|join|format|map|optMap|optFlatMap)\s*(\(|//)")
 
 
 @cache
@@ -26,6 +29,10 @@ def _environment(variables: tuple[str, ...]) -> Any:
 def compiled(expression: str, variables: tuple[str, ...]) -> Any:
     if len(expression) > MAX_LENGTH:
         raise Invalid(f"an expression may have at most {MAX_LENGTH} characters")
+    if len(_MULTIPLIER.findall(expression)) > MAX_MULTIPLIERS:
+        raise Invalid(
+            f"`{expression}`: over {MAX_MULTIPLIERS} calls of replace, join, format or map"
+        )
     try:
         return _environment(variables).compile(expression)
     except RuntimeError as error:

@@ -18,6 +18,8 @@ clusters = sa.Table(
     sa.Column("id", Id, primary_key=True),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("labels", sa.JSON, nullable=False),
+    # The UID of its kube-system namespace, which tells one real cluster from another.
+    sa.Column("uid", sa.Text, unique=True),
     sa.Column("credential_hash", sa.Text, unique=True),
     sa.Column("kubeconfig", sa.LargeBinary),  # encrypted; only for agentless clusters
     sa.Column("online", sa.Boolean, nullable=False),
@@ -131,11 +133,17 @@ def set_access(
     transaction: Transaction,
     cluster_id: int,
     *,
+    uid: str | None = None,
     credential_hash: str | None = None,
     kubeconfig: bytes | None = None,
 ) -> None:
     """A cluster is reached in one way at most, so this revokes whatever it had."""
-    access = {"credential_hash": credential_hash, "kubeconfig": kubeconfig}
+    twin = sa.select(clusters.c.name).where(clusters.c.uid == uid, clusters.c.id != cluster_id)
+    if uid and (name := transaction.connection.scalar(twin)):
+        raise Conflict(
+            f"that cluster is in the fleet already, as {name[:60]}; check the kubeconfig"
+        )
+    access = {"uid": uid, "credential_hash": credential_hash, "kubeconfig": kubeconfig}
     transaction.execute(clusters.update().where(clusters.c.id == cluster_id), access)
     transaction.signals.add(AccessChanged(cluster_id))
 

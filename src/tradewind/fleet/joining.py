@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 import msgspec
 import sqlalchemy as sa
 
 from tradewind.access.tokens import hashed, new_secret
-from tradewind.errors import Forbidden, Unauthenticated
+from tradewind.errors import Forbidden, Invalid, TradewindError, Unauthenticated
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import IS_ACTIVE, Cluster, clusters, set_access
-from tradewind.kube import config, credentials
+from tradewind.kube import client, config
 from tradewind.kube.objects import Json
 from tradewind.storage.database import Database, Id, Transaction, metadata
 from tradewind.storage.keys import ServerKey
@@ -33,7 +34,7 @@ def issue_token(transaction: Transaction, cluster: Cluster, seconds: int, *, act
     return token
 
 
-def admit(database: Database, credential: str, join_token: str) -> int:
+def admit(database: Database, credential: str, join_token: str, uid: str | None) -> int:
     """The id of the calling agent's cluster. A first call trades the token for the credential."""
     if not re.fullmatch(r"twa_[0-9a-f]{64}", credential):
         raise Unauthenticated("it presented no agent's credential")
@@ -56,7 +57,7 @@ def admit(database: Database, credential: str, join_token: str) -> int:
                 "its join token has expired; `tradewind cluster token` makes another"
             )
         transaction.execute(join_tokens.delete().where(join_tokens.c.cluster_id == row.id))
-        set_access(transaction, row.id, credential_hash=hashed(credential))
+        set_access(transaction, row.id, uid=uid, credential_hash=hashed(credential))
         append(transaction, event("cluster.joined", actor="agent", cluster=row.name))
         return int(row.id)
 
@@ -65,23 +66,30 @@ def is_admitted(connection: sa.Connection, credential: str) -> bool:
     return connection.scalar(_BY_CREDENTIAL, {"hash": hashed(credential)}) is not None
 
 
-def set_kubeconfig(
-    transaction: Transaction,
-    cluster: Cluster,
-    kubeconfig: Json,
-    *,
-    key: ServerKey,
-    allowed_commands: Collection[str],
-    actor: str,
-) -> None:
+class Reached(NamedTuple):
+    access: config.Access
+    uid: str
+
+
+async def try_kubeconfig(kubeconfig: Json, allowed_commands: Collection[str]) -> Reached:
     access = config.parse(kubeconfig, "the kubeconfig")
-    credentials.tls(access)
     if (plugin := access.user.get("exec")) and plugin["command"] not in allowed_commands:
         raise Forbidden(
             f"the kubeconfig would run {plugin['command']} on the server; to allow that, start "
             f"the server with --allow-command {plugin['command']}"
         )
-    set_access(transaction, cluster.id, kubeconfig=key.encrypt(msgspec.json.encode(access)))
+    try:
+        async with client.connect(lambda: access) as api:
+            return Reached(access, await api.cluster_uid())
+    except TradewindError as error:
+        raise Invalid(f"the server cannot use this kubeconfig: {error}") from None
+
+
+def set_kubeconfig(
+    transaction: Transaction, cluster: Cluster, reached: Reached, *, key: ServerKey, actor: str
+) -> None:
+    sealed = key.encrypt(msgspec.json.encode(reached.access))
+    set_access(transaction, cluster.id, uid=reached.uid, kubeconfig=sealed)
     append(transaction, event("cluster.kubeconfig_set", actor=actor, cluster=cluster.name))
 
 

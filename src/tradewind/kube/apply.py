@@ -124,7 +124,7 @@ class Applier:
         if patch := _stale_defaults(item, error):
             path, query = await self.cluster.path(ref), {"fieldManager": _SWITCHER}
             await self.cluster.client.request("PATCH", path, patch, query=query, content_type=MERGE)
-            await take_over(self.cluster, ref, self.manager, (_SWITCHER,))
+            await take_over(self.cluster, ref, self.manager, re.compile(_SWITCHER))
         elif refusal := _immutable(item, error):
             if not may_recreate(item):
                 raise refusal

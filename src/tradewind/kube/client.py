@@ -1,6 +1,7 @@
 """HTTP to one API server: authentication, impersonation, throttling and paging."""
 
 import asyncio
+import re
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
@@ -72,6 +73,11 @@ class Client:
                 return None
             raise
 
+    async def cluster_uid(self) -> str:
+        """Kubernetes has no id of its own, but kube-system lasts as long as the cluster."""
+        namespace = await self.request("GET", "/api/v1/namespaces/kube-system", accept=METADATA)
+        return str(namespace["metadata"]["uid"])
+
     async def pages(self, path: str, query: Query, *, accept: str = JSON) -> AsyncIterator[Json]:
         query = {"limit": 100, **query}
         while True:
@@ -123,7 +129,7 @@ class Client:
                         return
                     error = from_response(response.status, await response.read())
             except (aiohttp.ClientError, OSError) as failure:
-                cause = str(failure) or type(failure).__name__
+                cause = re.sub(r" ssl:<.*?>", "", str(failure)) or type(failure).__name__
                 raise Unavailable(f"cannot reach the API server: {cause}") from None
             if response.status == 401 and rejected is None:
                 rejected = identity

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
+from tradewind.errors import near_miss
 from tradewind.kube.client import JSON, METADATA, Client
 from tradewind.kube.errors import UnknownKind
 from tradewind.kube.objects import Json, Ref
@@ -38,9 +39,12 @@ class Discovery:
                 }
             if found := self._served[api_version].get(kind):
                 return found
+            served = self._served[api_version]
+        advice = "; if it is a custom kind, name the service with its CRD in `dependsOn`"
+        if "." not in api_version:
+            advice = "; Kubernetes may have removed this version of the API"
         raise UnknownKind(
-            f"the cluster does not serve {kind} in {api_version}; "
-            "if another service installs its CRD, name that service in `dependsOn`"
+            f"the cluster does not serve {kind} in {api_version}{near_miss(kind, served) or advice}"
         )
 
     def forget(self, api_version: str) -> None:

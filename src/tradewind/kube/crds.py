@@ -34,6 +34,10 @@ def only_adds_fields(before: Json, after: Json) -> bool:
     return _fields(after) > _fields(before)
 
 
+def drops_fields(before: Json, after: Json) -> bool:
+    return not _fields(after) >= _fields(before)
+
+
 def _fields(crd: Json) -> set[str]:
     def below(schema: object, path: str) -> Iterator[str]:
         yield path

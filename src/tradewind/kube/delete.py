@@ -13,9 +13,12 @@ def is_kept(live: Json) -> bool:
     return policy == "keep" or Ref.of(live).group_kind in HOLDS_DATA
 
 
-async def delete(cluster: Cluster, ref: Ref, *, uid: str | None = None) -> None:
+async def delete(
+    cluster: Cluster, ref: Ref, *, uid: str | None = None, with_dependents_first: bool = False
+) -> None:
     """With a UID, spares a newer object of the same name. Being gone already is no error."""
-    options = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
+    policy = "Foreground" if with_dependents_first else "Background"
+    options = {"propagationPolicy": policy, "preconditions": {"uid": uid}}
     try:
         await cluster.client.request("DELETE", await cluster.path(ref), options)
     except Rejected as error:

@@ -8,14 +8,14 @@ from tradewind.kube.objects import SECRET, Json, group_kind
 
 _BOOKKEEPING = ("managedFields", "resourceVersion", "generation", "uid", "creationTimestamp")
 # It holds a copy of the whole object, a Secret's values included.
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def content(live: Json) -> Json:
     """The object without what changes by itself."""
     metadata = {key: value for key, value in live["metadata"].items() if key not in _BOOKKEEPING}
     annotations = metadata.pop("annotations", None) or {}
-    if annotations := {key: value for key, value in annotations.items() if key != _LAST_APPLIED}:
+    if annotations := {key: value for key, value in annotations.items() if key != LAST_APPLIED}:
         metadata["annotations"] = annotations
     return {key: value for key, value in live.items() if key != "status"} | {"metadata": metadata}
 

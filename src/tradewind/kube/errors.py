@@ -32,7 +32,13 @@ def from_response(code: int, body: bytes) -> TradewindError:
     message = str(status.get("message") or f"the API server answered HTTP {code}")
     causes = maps(dig(status, "details", "causes"))
     if bad := _BAD_OBJECT.search(message):
-        return Rejected(400, message[bad.end() :] if bad[1] else message, causes)
+        message = message[bad.end() :] if bad[1] else message
+        message = re.sub(
+            r"got &value\.valueUnstructured\{.*\}",
+            "got another type; quote it if it is text",
+            message,
+        )
+        return Rejected(400, message, causes)
     terminating = any(cause.get("reason") == "NamespaceTerminating" for cause in causes)
     if code >= 500 or code in (401, 408, 429) or terminating:
         return Unavailable(message)

@@ -15,15 +15,17 @@ class Verdict(NamedTuple):
 
 HEALTHY = Verdict("healthy")
 # Nothing in these could make us wait, so we never fetch more than their metadata.
-_WITHOUT_STATUS = {
-    *(("", kind) for kind in ("ConfigMap", "Secret", "ServiceAccount")),
-    ("apiextensions.k8s.io", "CustomResourceDefinition"),
+WITHOUT_STATUS = {
+    **dict.fromkeys(["ConfigMap", "Secret", "ServiceAccount"], ""),
+    **dict.fromkeys(
+        ["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"], "rbac.authorization.k8s.io"
+    ),
+    "CustomResourceDefinition": "apiextensions.k8s.io",
 }
 
 
 def has_status(ref: Ref) -> bool:
-    group, _ = kind = ref.group_kind
-    return kind not in _WITHOUT_STATUS and group != "rbac.authorization.k8s.io"
+    return WITHOUT_STATUS.get(ref.kind) != ref.group_kind[0]
 
 
 def judge(live: Json, rules: Iterable[HealthRule] = ()) -> Verdict:
@@ -46,7 +48,8 @@ def _is_stale(live: Json, observed: object) -> bool:
 
 
 def _explain(found: Json) -> str:
-    return ": ".join(filter(None, [found.get("reason"), found.get("message")])) or found["type"]
+    words = [str(found[part]) for part in ("reason", "message") if found.get(part)]
+    return ": ".join(words or [str(found.get("type"))])
 
 
 def _counts(live: Json, wanted: int, **fields: str) -> Verdict:
@@ -137,15 +140,18 @@ def _by_rule(live: Json, rule: HealthRule) -> Verdict:
     # Imported late: CEL costs an agent 7 MB, and most services have no rules.
     from tradewind.documents.expressions import evaluate
 
-    def holds(expression: str | None) -> bool:
+    def result(expression: str | None) -> object:
         try:
-            return bool(expression) and evaluate(str(expression), {"object": live}) is True
+            return evaluate(expression, {"object": live}) if expression else False
         except Invalid:  # usually a status that is not there yet
             return False
 
-    if holds(rule.failed):
+    failed, healthy = result(rule.failed), result(rule.healthy)
+    if not (isinstance(failed, bool) and isinstance(healthy, bool)):
+        return Verdict("failed", "its health rule must give true or false")
+    if failed:
         return Verdict("failed", f"`{rule.failed}` holds")
-    return HEALTHY if holds(rule.healthy) else _waiting(f"waiting for `{rule.healthy}`")
+    return HEALTHY if healthy else _waiting(f"waiting for `{rule.healthy}`")
 
 
 _UNSEEN = "its controller has not seen this change yet"

@@ -4,6 +4,7 @@ import base64
 from typing import Any
 
 from tradewind.errors import Invalid
+from tradewind.kube.diff import LAST_APPLIED
 from tradewind.kube.objects import JOB, NAMESPACE, SECRET, Json, describe, dig, group_kind, maps
 from tradewind.kube.ownership import LABEL
 
@@ -19,6 +20,8 @@ def normalize(item: Json, service: str) -> None:
             raise Invalid(f"{describe(item)}: metadata.{field} must be a map")
     for field in [*_SET_BY_SERVER, *(name for name, value in metadata.items() if value is None)]:
         metadata.pop(field, None)
+    # An export from kubectl holds a copy of the object here, a Secret's values included.
+    (metadata.get("annotations") or {}).pop(LAST_APPLIED, None)
     # Services may share a Namespace, and must not fight over its label.
     owner = "shared" if kind == NAMESPACE else service
     metadata["labels"] = {**(metadata.get("labels") or {}), LABEL: owner}

@@ -1,5 +1,6 @@
 """Who owns an object's fields, from the API server's own bookkeeping (`managedFields`)."""
 
+import re
 import zlib
 
 import msgspec
@@ -14,13 +15,10 @@ MANAGER_PREFIX = "tradewind:"
 # The label only narrows our watches. Controllers copy labels, so it never proves ownership.
 LABEL = "tradewind/service"
 # Tools whose fields become ours on adoption, so that a later version can remove them.
-_DEPLOY_TOOLS = (
-    "helm",
-    "kubectl",
-    "kustomize-controller",
-    "argocd",
-    "before-first-apply",
-    MANAGER_PREFIX,
+# Not `kubectl-patch`, `-edit` or `-rollout`: dropping what they set loses data or restarts pods.
+_DEPLOY_TOOLS = re.compile(
+    r"(terraform-provider-)?helm.*|kubectl(-client-side-apply|-create|-last-applied)?|"
+    rf"kustomize-controller|argocd-controller|before-first-apply|{MANAGER_PREFIX}.*"
 )
 _TRIES = 10
 
@@ -56,7 +54,7 @@ def last_editor(live: Json, manager: str) -> str | None:
 
 
 async def take_over(
-    cluster: Cluster, ref: Ref, manager: str, tools: tuple[str, ...] = _DEPLOY_TOOLS
+    cluster: Cluster, ref: Ref, manager: str, tools: re.Pattern[str] = _DEPLOY_TOOLS
 ) -> None:
     """Makes other tools' fields ours. The object's content does not change."""
     for _ in range(_TRIES):
@@ -76,11 +74,11 @@ async def take_over(
     raise Unavailable(f"{ref}: it keeps changing while we take it over")
 
 
-def _taken(live: Json, manager: str, tools: tuple[str, ...]) -> list[Json]:
+def _taken(live: Json, manager: str, tools: re.Pattern[str]) -> list[Json]:
     fields: Json = {"f:metadata": {"f:labels": {f"f:{LABEL}": {}}}}
     others = []
     for entry in entries(live):
-        is_taken = entry["manager"] == manager or entry["manager"].startswith(tools)
+        is_taken = entry["manager"] == manager or tools.fullmatch(entry["manager"])
         if is_taken and not entry.get("subresource"):
             _merge(fields, entry.get("fieldsV1") or {})
         else:

@@ -1,12 +1,13 @@
 """The messages on an agent's WebSocket, as MessagePack. Unknown fields are ignored."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
 
 PATH = "/agent/v1"
 JOIN_HEADER = "Tradewind-Join-Token"
+UID_HEADER = "Tradewind-Cluster-Uid"
 MAX_MESSAGE_BYTES = 40 * 2**20
 MAX_SOURCES_ALONG = 100
 # WebSocket close codes.
@@ -14,7 +15,10 @@ REFUSED, REPLACED = 4401, 4409
 # The version that stands for what Helm had installed before adoption. No user can publish it.
 ADOPTED = "(adopted)"
 
-Action = Literal["install", "rollback", "remove", "abandon"]
+# `purge` removes without running hooks. `abandon` forgets the service and leaves its objects.
+Removal = Literal["remove", "purge", "abandon"]
+REMOVALS: tuple[Removal, ...] = get_args(Removal)
+Action = Literal["install", "rollback", Removal]
 State = Literal["pending", "progressing", "healthy", "failed", "drifted", "removed"]
 
 
@@ -94,6 +98,8 @@ class Desired(Struct, tag=True):
     assignments: list[Assignment]
     # Small sources of changed assignments, by digest, which saves fetching them.
     sources: dict[str, bytes] = {}
+    # The next message continues this one. Services must not start before their dependencies.
+    continued: bool = False
 
 
 class Reports(Struct, tag=True):
@@ -128,3 +134,14 @@ ToServer = Reports | Fetch | Answer
 encode = msgspec.msgpack.Encoder(order="deterministic").encode
 decode_for_agent = msgspec.msgpack.Decoder(ToAgent).decode
 decode_for_server = msgspec.msgpack.Decoder(ToServer).decode
+
+
+def frames(message: ToAgent) -> list[bytes]:
+    """The message, in several parts if it would be too large as one."""
+    frame = encode(message)
+    if len(frame) <= MAX_MESSAGE_BYTES or not isinstance(message, Desired):
+        return [frame]
+    half = len(message.assignments) // 2
+    first = Desired(message.assignments[:half], continued=True)
+    second = msgspec.structs.replace(message, assignments=message.assignments[half:])
+    return frames(first) + frames(second)

@@ -119,8 +119,9 @@ async def _run(arguments: list[str], values: Json, home: Path) -> str:
         text = complaints.decode(errors="replace")
         cause = text[max(text.find("Error: "), 0) :].removeprefix("Error: ")
         cause = cause.partition("\n\nUse --debug")[0].strip() or f"exit {process.returncode}"
-        passing = process.returncode < 0 or _PASSING.search(cause)
-        raise (Unavailable if passing else Invalid)(f"helm: {cause}")
+        if process.returncode < 0:
+            raise Invalid("helm was killed; the chart may need more memory than the agent has")
+        raise (Unavailable if _PASSING.search(cause) else Invalid)(f"helm: {cause}")
     if len(output) > MAX_BYTES:
         raise Invalid(f"the chart renders more than the limit of {MAX_BYTES >> 20} MiB")
     return output.decode(errors="replace")

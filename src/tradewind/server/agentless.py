@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Hashable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -16,6 +17,7 @@ from tradewind.kube import client
 from tradewind.kube.config import Access
 from tradewind.programs import program
 from tradewind.server.hub import Hub
+from tradewind.server.retrying import persistently
 from tradewind.storage.database import Database
 from tradewind.storage.keys import ServerKey
 
@@ -64,26 +66,26 @@ class Agentless:
                 for old in filter(None, [self._tasks.pop(key, None) for key in ids or ()]):
                     old.cancel()
                     await asyncio.wait([old])
-                for key, (name, sealed) in (await asyncio.to_thread(read, ids)).items():
+                for key, (name, sealed) in (await persistently(read, ids)).items():
                     self._tasks[key] = tasks.create_task(self._keep_running(key, name, sealed))
                 ids = await self._changed.get()
 
     async def _keep_running(self, cluster_id: int, name: str, sealed: bytes) -> None:
         while True:
             try:
-                await self._run(cluster_id, sealed)
+                await self._run(cluster_id, f"cluster {name}", sealed)
             except* TradewindError as errors:
                 log.error("cluster %s: %s", name, errors.exceptions[0])
             except* Exception:  # one cluster's trouble must not stop the server
                 log.exception("cluster %s: unexpected error", name)
             await asyncio.sleep(PROBE_SECONDS)
 
-    async def _run(self, cluster_id: int, sealed: bytes) -> None:
+    async def _run(self, cluster_id: int, subject: str, sealed: bytes) -> None:
         access = msgspec.json.decode(self._key.decrypt(sealed), type=Access)
         await asyncio.to_thread(program, "helm")  # a first download must not stall the server
         async with client.connect(lambda: access) as api, asyncio.TaskGroup() as tasks:
             reconciler = Reconciler(api, tasks)
-            await until_available(reconciler.resume)
+            await until_available(reconciler.resume, subject)
             while True:
                 down, up = asyncio.Queue[Any](), asyncio.Queue[Any]()
                 async with asyncio.TaskGroup() as link:
@@ -91,13 +93,11 @@ class Agentless:
                     link.create_task(reconciler.serve(_End(down, up)))
                     await _until_unreachable(api)
                     await _End(up, down).close(0, "")
-                await until_available(lambda: api.request("GET", "/api"))
+                await until_available(api.cluster_uid, subject)
 
 
 async def _until_unreachable(api: client.Client) -> None:
-    try:
+    with suppress(TradewindError):
         while True:
             await asyncio.sleep(PROBE_SECONDS)
-            await api.request("GET", "/api")
-    except TradewindError as error:
-        log.warning("%s", error)
+            await api.cluster_uid()

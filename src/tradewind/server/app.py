@@ -5,11 +5,12 @@ import logging
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from sqlalchemy.exc import DataError, OperationalError
+from sqlalchemy.exc import DataError
 
 from tradewind import __version__, errors
 from tradewind.server.context import Server
 from tradewind.server.guard import Guard
+from tradewind.server.retrying import DATABASE_IS_AWAY
 from tradewind.server.routes import agents, clusters, events, rollouts, services, tokens
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ def create_app(server: Server) -> FastAPI:
     for kind in (
         errors.TradewindError,
         RequestValidationError,
-        OperationalError,
+        *DATABASE_IS_AWAY,
         DataError,
         UnicodeError,
     ):
@@ -56,7 +57,7 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
         )
     elif isinstance(error, DataError | UnicodeError):
         detail = "the request holds text that cannot be stored, such as a NUL character"
-    elif isinstance(error, OperationalError):
-        log.error("the database failed: %s", error.orig)
+    elif isinstance(error, DATABASE_IS_AWAY):
+        log.error("the database failed: %s", error)
         code, detail = 503, "the server's database is not available"
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, code)

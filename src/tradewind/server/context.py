@@ -13,7 +13,7 @@ from fastapi.security import HTTPBearer
 from tradewind.access.tokens import Caller
 from tradewind.delivery.targets import RolloutChanged
 from tradewind.server.hub import Hub
-from tradewind.storage.database import Database
+from tradewind.storage.database import Database, Transaction
 from tradewind.storage.keys import ServerKey
 
 Result = TypeVar("Result")
@@ -55,6 +55,13 @@ class Server:
         def run() -> Result:
             with self.database.read() as connection:
                 return query(connection)
+
+        return await asyncio.to_thread(run)
+
+    async def write(self, change: Callable[[Transaction], Result]) -> Result:
+        def run() -> Result:
+            with self.database.write() as transaction:
+                return change(transaction)
 
         return await asyncio.to_thread(run)
 

@@ -7,9 +7,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypeVar
-
-from sqlalchemy.exc import OperationalError
+from typing import Any, Literal, Protocol
 
 from tradewind.delivery import placements, reports
 from tradewind.errors import Invalid, Unavailable
@@ -26,11 +24,11 @@ from tradewind.protocol.messages import (
     ToAgent,
     ToServer,
 )
+from tradewind.server.retrying import persistently
 from tradewind.storage.database import Database
 
 log = logging.getLogger(__name__)
 ANSWER_SECONDS = 150
-Result = TypeVar("Result")
 
 
 class Peer(Protocol):
@@ -155,7 +153,7 @@ class Hub:
 
         while not isinstance(message := await session.outbox.get(), tuple):
             if isinstance(message, Fetch):
-                message = await _persistently(fetch, message.digest)
+                message = await persistently(fetch, message.digest)
                 session.fetching.discard(message.digest)
             await peer.send(message)
         await peer.close(*message)
@@ -178,7 +176,7 @@ class Hub:
             listening = {
                 key: self._sessions.get(key) for key in whole | {key[0] for key in changed}
             }
-            for cluster_id, desired in (await _persistently(read, whole, changed)).items():
+            for cluster_id, desired in (await persistently(read, whole, changed)).items():
                 if session := listening[cluster_id]:
                     session.outbox.put_nowait(desired)
 
@@ -194,19 +192,10 @@ class Hub:
             self._has_reports.clear()
             online, said, self._online, self._reports = self._online, self._reports, {}, {}
             try:
-                await _persistently(write, online, said)
+                await persistently(write, online, said)
             except Exception:  # a report that cannot be stored must not take the others with it
                 log.exception("cannot record a batch of reports; trying each alone")
-                await _persistently(write, online, {})
+                await persistently(write, online, {})
                 for key, report in said.items():
                     with suppress(Exception):
-                        await _persistently(write, {}, {key: report})
-
-
-async def _persistently(call: Callable[..., Result], *arguments: Any) -> Result:
-    while True:
-        try:
-            return await asyncio.to_thread(call, *arguments)
-        except OperationalError as error:
-            log.error("the database failed; trying again: %s", error.orig)
-            await asyncio.sleep(1)
+                        await persistently(write, {}, {key: report})

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import msgspec
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
-from tradewind.errors import Unauthenticated
+from tradewind.errors import Conflict, Unauthenticated
 from tradewind.fleet import joining
 from tradewind.protocol import messages
 from tradewind.server.context import Server
@@ -32,26 +32,29 @@ class _SocketPeer:
 
     async def send(self, message: messages.ToAgent) -> None:
         with suppress(*_CLOSED):
-            await self.socket.send_bytes(messages.encode(message))
+            for frame in messages.frames(message):
+                await self.socket.send_bytes(frame)
 
     async def close(self, code: int, reason: str) -> None:
         with suppress(*_CLOSED):
-            await self.socket.close(code, reason)
+            await self.socket.close(code, reason[:120])  # a close frame holds no more
 
 
 @router.websocket(messages.PATH)
 async def agent(socket: WebSocket) -> None:
     server: Server = socket.app.state.server
     credential, join_token = bearer(socket.headers), socket.headers.get(messages.JOIN_HEADER, "")
-    peer = _SocketPeer(socket)
+    peer, uid = _SocketPeer(socket), socket.headers.get(messages.UID_HEADER, "")[:64] or None
 
     def is_admitted() -> bool:
         with server.database.read() as connection:
             return joining.is_admitted(connection, credential)
 
     try:
-        cluster_id = await asyncio.to_thread(joining.admit, server.database, credential, join_token)
-    except Unauthenticated as error:
+        cluster_id = await asyncio.to_thread(
+            joining.admit, server.database, credential, join_token, uid
+        )
+    except (Unauthenticated, Conflict) as error:
         # A close code reaches the agent as ours. A proxy could be the one answering 403.
         await socket.accept()
         return await peer.close(messages.REFUSED, str(error))

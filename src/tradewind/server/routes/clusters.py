@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
@@ -44,15 +45,19 @@ def list_clusters(call: Call, selector: str = "*", archived: bool = False) -> li
 
 
 @router.post("", status_code=201)
-def add_cluster(call: Call, new: NewCluster) -> Enrolled:
+async def add_cluster(call: Call, new: NewCluster) -> Enrolled:
     call.caller.require_admin("add a cluster")
-    with call.database.write() as transaction:
+    enrol = await _enroller(call, new)
+
+    def add(transaction: Transaction) -> Enrolled:
         cluster = clusters.add(transaction, new.name, new.labels, actor=call.caller.name)
-        enrolled = _enrol(call, transaction, cluster, new)
+        enrolled = enrol(transaction, cluster)
         enrolled.warnings = membership.follow_labels(
             transaction, cluster, None, actor=call.caller.name
         )
         return enrolled
+
+    return await call.server.write(add)
 
 
 @router.get("/{name}")
@@ -62,10 +67,10 @@ def show_cluster(call: Call, name: str) -> ClusterView:
 
 
 @router.post("/{name}/access")
-def renew_access(call: Call, name: str, access: Access) -> Enrolled:
+async def renew_access(call: Call, name: str, access: Access) -> Enrolled:
     call.caller.require_admin("change how a cluster connects")
-    with call.database.write() as transaction:
-        return _enrol(call, transaction, clusters.find(transaction.connection, name), access)
+    enrol = await _enroller(call, access)
+    return await call.server.write(lambda db: enrol(db, clusters.find(db.connection, name)))
 
 
 @router.patch("/{name}/labels")
@@ -93,17 +98,19 @@ def remove_cluster(call: Call, name: str) -> None:
         clusters.archive(transaction, cluster, actor=call.caller.name)
 
 
-def _enrol(call: Call, transaction: Transaction, cluster: Cluster, access: Access) -> Enrolled:
-    if access.kubeconfig is None:
-        seconds = durations.seconds(access.expires)
-        token = joining.issue_token(transaction, cluster, seconds, actor=call.caller.name)
+async def _enroller(call: Call, access: Access) -> Callable[[Transaction, Cluster], Enrolled]:
+    """A kubeconfig is tried first, since no transaction may wait for a cluster."""
+    actor, reached = call.caller.name, None
+    if access.kubeconfig is not None:
+        reached = await joining.try_kubeconfig(access.kubeconfig, call.server.allowed_commands)
+
+    def enrol(transaction: Transaction, cluster: Cluster) -> Enrolled:
+        if reached:
+            joining.set_kubeconfig(transaction, cluster, reached, key=call.server.key, actor=actor)
+            return Enrolled(name=cluster.name, join_token=None)
+        token = joining.issue_token(
+            transaction, cluster, durations.seconds(access.expires), actor=actor
+        )
         return Enrolled(name=cluster.name, join_token=token)
-    joining.set_kubeconfig(
-        transaction,
-        cluster,
-        access.kubeconfig,
-        key=call.server.key,
-        allowed_commands=call.server.allowed_commands,
-        actor=call.caller.name,
-    )
-    return Enrolled(name=cluster.name, join_token=None)
+
+    return enrol

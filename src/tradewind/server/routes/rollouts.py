@@ -9,6 +9,7 @@ from tradewind.delivery import commands, status
 from tradewind.delivery.rollback import rollback
 from tradewind.delivery.scope import Scope
 from tradewind.delivery.status import RolloutSummary, RolloutView
+from tradewind.protocol.messages import Removal
 from tradewind.server.context import Call
 
 router = APIRouter(tags=["rollouts"])
@@ -28,6 +29,11 @@ class Rollback(Scope):
 
 class Remove(Scope):
     keep_objects: bool = False
+    no_hooks: bool = False
+
+    @property
+    def how(self) -> Removal:
+        return "abandon" if self.keep_objects else "purge" if self.no_hooks else "remove"
 
 
 class Started(BaseModel):
@@ -69,9 +75,7 @@ def restart(call: Call, service: str, body: Scope) -> Started:
 @router.post("/services/{service}/remove", status_code=202)
 def remove(call: Call, service: str, body: Remove) -> Started:
     with call.database.write() as transaction:
-        rollout_id = commands.remove(
-            transaction, service, body, call.caller, keep_objects=body.keep_objects
-        )
+        rollout_id = commands.remove(transaction, service, body, call.caller, how=body.how)
     return Started(id=rollout_id)
 
 

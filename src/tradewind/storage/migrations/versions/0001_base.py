@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("id", ID, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("labels", sa.JSON(), nullable=False),
+        sa.Column("uid", sa.Text(), nullable=True),
         sa.Column("credential_hash", sa.Text(), nullable=True),
         sa.Column("kubeconfig", sa.LargeBinary(), nullable=True),
         sa.Column("online", sa.Boolean(), nullable=False),
@@ -23,6 +24,7 @@ def upgrade() -> None:
         sa.Column("archived_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_clusters")),
         sa.UniqueConstraint("credential_hash", name=op.f("uq_clusters_credential_hash")),
+        sa.UniqueConstraint("uid", name=op.f("uq_clusters_uid")),
     )
     op.create_index(
         op.f("ix_clusters_name"),
@@ -138,6 +140,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("groups", sa.JSON(), nullable=False),
         sa.Column("published_at", sa.Double(), nullable=False),
         sa.Column("published_by", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["service"], ["services.name"], name=op.f("fk_versions_service")),
