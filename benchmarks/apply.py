@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import json
+import operator
 import os
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from typing import Any
+from urllib.request import Request, urlopen
 
 import aiohttp
 import psutil
@@ -30,6 +32,7 @@ TARGETS = {
     "helm_speedup": lambda value: value >= 3,
     "agent_rss_mb": lambda value: value <= 47,
     "agent_idle_cpu_percent": lambda value: value < 1,
+    "repair_s": lambda value: value <= 5,
     "status_s": lambda value: value <= 0.3,
 }
 Json = dict[str, Any]
@@ -154,6 +157,14 @@ def floor(bench: Bench, run: str, at_once: int, *, shared: bool) -> float:
     return seconds
 
 
+def await_config_map(cluster: Kubectl, metadata: Json) -> None:
+    path = "/api/v1/namespaces/{namespace}/configmaps?watch=1&fieldSelector=metadata.name={name}"
+    headers = {"Authorization": f"Bearer {cluster.access.user['token']}"}
+    request = Request(cluster.access.cluster["server"] + path.format_map(metadata), headers=headers)
+    with urlopen(request, context=credentials.tls(cluster.access), timeout=300) as events:
+        assert json.loads(events.readline())["type"] == "ADDED"
+
+
 def deploy(bench: Bench, run: str, *, shared: bool) -> tuple[float, list[str]]:
     services = config_maps(run, shared=shared)
     specs = []
@@ -176,8 +187,7 @@ def deploy(bench: Bench, run: str, *, shared: bool) -> tuple[float, list[str]]:
     def work() -> None:
         bench.request("deploy", list(services), version="1")
         # Counting burdens etcd, so it starts only when the last service is under way.
-        last = "/api/v1/namespaces/{namespace}/configmaps/{name}".format_map(objects[0]["metadata"])
-        until(lambda: bench.clusters[0].get(last), 0.05)
+        await_config_map(bench.clusters[0], objects[0]["metadata"])
         until(lambda: all(count(cluster) >= goal for cluster, goal in goals.items()), 0.02)
 
     seconds = timed(work)
@@ -186,7 +196,14 @@ def deploy(bench: Bench, run: str, *, shared: bool) -> tuple[float, list[str]]:
     return seconds, list(services)
 
 
-def at_rest(bench: Bench) -> Json:
+def repair(cluster: Kubectl, service: str) -> None:
+    path = f"/api/v1/namespaces/{service}/configmaps/{service}-0"
+    before = cluster.get(path)["data"]
+    cluster.patch(path, {"data": {"key0": "edited"}})
+    until(lambda: cluster.get(path)["data"] == before, 0.01)
+
+
+def at_rest(bench: Bench, services: list[str]) -> Json:
     agents = [bench.agent(number) for number in range(CLUSTERS)]
     time.sleep(5)
     before = [sum(agent.cpu_times()[:2]) for agent in agents]
@@ -196,6 +213,7 @@ def at_rest(bench: Bench) -> Json:
     return {
         "agent_rss_mb": max(agent.memory_info().rss for agent in agents) / 1e6,
         "agent_idle_cpu_percent": 100 * used / IDLE_SECONDS,
+        "repair_s": max(timed(repair, bench.clusters[0], name) for name in services[:9]),
         "status_s": median(timed(bench.cli, "status") for _ in range(9)),
     }
 
@@ -213,10 +231,11 @@ def measure_applies(bench: Bench, rounds: int) -> Json:
             seconds, services = deploy(bench, run, shared=shared)
             ours.append(seconds)
             say(f"{layout}: floor {floors[-1]:.2f} s, Tradewind {seconds:.2f} s")
-            figures = figures or at_rest(bench)
+            figures = figures or at_rest(bench, services)
             bench.remove(services)
         figures |= {f"{layout}_s": median(ours), f"{layout}_floor_s": median(floors)}
-        figures[f"{layout}_ratio"] = median(ours) / median(floors)
+        # Round by round, since the machine's speed wanders.
+        figures[f"{layout}_ratio"] = median(map(operator.truediv, ours, floors))
     return figures
 
 
@@ -293,7 +312,7 @@ def measure_peak(bench: Bench, chart: Path) -> Json:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
         "--big-chart", type=Path, help="also measure the agent's peak on this chart"
     )

@@ -142,7 +142,9 @@ class Worker:
         if was_busy:
             if self._awaited:
                 return "pending", f"waiting for {self._awaited} to be healthy"
-            return "progressing", attempt.progress
+            # In a burst, "pending" is still true enough, and the server has that already.
+            is_news = attempt.progress or not self._context.deploys.is_busy
+            return ("progressing", attempt.progress) if is_news else None
         record = installation.record
         if failure := attempt.failure or (record.failure if attempt.has_begun else ""):
             return "failed", failure

@@ -61,12 +61,6 @@ def agent(
     if not (join_token := join_token.strip()).replace("_", "").isalnum():
         raise typer.BadParameter("--join-token is not a join token")
     # A fresh interpreter sheds the 12 MB of this command line, and takes the token out of `ps`.
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "tradewind.agent",
-        server,
-        *[str(kubeconfig)] * bool(kubeconfig),
-    ]
+    command = [sys.executable, "-P", "-Xno_debug_ranges", "-m", "tradewind.agent", server]
+    command += [str(kubeconfig)] if kubeconfig else []
     os.execve(sys.executable, command, os.environ | {"TRADEWIND_JOIN_TOKEN": join_token})

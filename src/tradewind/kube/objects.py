@@ -27,7 +27,8 @@ class Ref(NamedTuple):
     def of(cls, item: Json) -> "Ref":
         metadata = item["metadata"]
         name = metadata.get("name") or metadata["generateName"]
-        return cls(item["apiVersion"], item["kind"], metadata.get("namespace") or "", name)
+        shared = (item["apiVersion"], item["kind"], metadata.get("namespace") or "")
+        return cls._make([*map(sys.intern, shared), name])  # an agent keeps thousands of these
 
     @property
     def group_kind(self) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from tradewind.errors import TradewindError, Unavailable
 from tradewind.kube.objects import Ref
 
-AT_ONCE = 4
+AT_ONCE = 5
 Item = TypeVar("Item")
 
 
