@@ -1,5 +1,8 @@
+import asyncio
+
 import pytest
 
+from tests.support.fleet import stays
 from tests.support.objects import RBAC, config_map, crd, deployment, hook, item, widget
 from tradewind.errors import Conflict
 
@@ -87,3 +90,17 @@ def test_the_namespace_cannot_change_while_installed(app, c1):
     app.do("remove")
     app.ship(config_map())
     assert app.names(c1, "configmaps") == {"settings"}
+
+
+def test_a_deploy_straight_after_a_removal_keeps_its_rights(own, meddler, spare):
+    async def delay_unbinding(request):
+        if request.method == "DELETE" and "/rolebindings/" in request.path:
+            await asyncio.sleep(1.5)
+
+    own.join("solo", meddler)
+    app = own.service()
+    app.ship(config_map())
+    meddler.before = delay_unbinding
+    app.do("remove")
+    app.do()
+    stays(lambda: app.names(spare, "rolebindings"), 2)

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from tests.support.fleet import eventually
+from tests.support.objects import config_map
 from tradewind.sandbox.fleet import TRADEWIND
 
 ROOT = Path(__file__).parents[2]
@@ -79,3 +80,13 @@ def test_the_demo_runs_when_installed_elsewhere(tmp_path, origin):
         [wanted] = (tmp_path / "dist").iterdir()
     subprocess.run([*pip, "install", wanted], check=True)
     check_demo([tmp_path / "venv/bin/tradewind"], tmp_path)
+
+
+def test_the_demo_refuses_a_cluster_that_is_already_managed(own, spare):
+    own.join("solo", spare)
+    app = own.service()
+    app.ship(config_map())
+    assert (
+        f"already manages {app.name}"
+        in own.cli("demo", "--kubeconfig", spare.kubeconfig, code=1).stderr
+    )

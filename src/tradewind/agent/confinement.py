@@ -48,6 +48,7 @@ class Confinement:
         # When each namespace was last found ready, and when its binding was made.
         self._checked: dict[str, float] = {}
         self._bound: dict[str, float] = {}
+        self._leaving: dict[str, asyncio.Event] = {}
 
     async def open(self, policy: Policy) -> bool:
         """Makes the service's namespace ready for it. True if that meant creating it."""
@@ -56,6 +57,8 @@ class Confinement:
             exists = await client.get(f"/api/v1/namespaces/{namespace}")
             return not exists and await create_namespace(client, namespace, {})
         check_inside(_binding(namespace), policy)
+        if leaving := self._leaving.get(namespace):  # or that would delete the binding we make
+            await leaving.wait()
         is_new = False
         if time.monotonic() - self._checked.get(namespace, 0) > GRANT_SECONDS:
             if namespace not in self._bound or not await self._cluster.get(_binding(namespace)):
@@ -89,7 +92,12 @@ class Confinement:
 
     async def leave(self, namespace: str) -> None:
         self._checked.pop(namespace, None)
-        await delete(self._cluster, _binding(namespace))
+        left = self._leaving[namespace] = asyncio.Event()
+        try:
+            await delete(self._cluster, _binding(namespace))
+        finally:
+            self._leaving.pop(namespace, None)
+            left.set()
 
     async def _cover(self, groups: set[str], core: set[str]) -> None:
         """RBAC cannot say "all but Namespace", so the role lists every group and core resource."""

@@ -63,8 +63,9 @@ def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int], output: 
     from tradewind.sandbox import DEMO_SERVICE
     from tradewind.sandbox.guests import check_unmanaged
 
+    hello = service_file.load(DEMO_SERVICE)
     for path in own:
-        check_unmanaged(path)
+        check_unmanaged(path, besides_namespace=hello.draft.record.namespace)
     if not own:
         note("Starting three Kubernetes control planes on loopback.")
     kubeconfigs = own or sandbox.start_clusters(len(_LABELS))
@@ -75,7 +76,7 @@ def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int], output: 
     sandbox.await_online()
 
     note(f"Publishing and deploying {SERVICE} 1.0.")
-    api.post("publications", version="1.0", drafts=upload(api, [service_file.load(DEMO_SERVICE)]))
+    api.post("publications", version="1.0", drafts=upload(api, [hello]))
     started = api.post("services", SERVICE, "deploy", version="1.0", allGroups=True)
     rollout = follow.watch(api, started["id"])
     if rollout["state"] != "succeeded":

@@ -1,7 +1,6 @@
 """Rendering a chart with the real helm, which never gets to change a cluster."""
 
 import asyncio
-import os
 import re
 import tempfile
 from dataclasses import dataclass
@@ -89,7 +88,8 @@ def _revision_template(chart: Chart, revision: int) -> dict[str, bytes]:
 
 
 async def _run(arguments: list[str], values: Json, home: Path) -> str:
-    environment = {k: v for k, v in os.environ.items() if k.lower().endswith("_proxy")} | {
+    # No proxy settings: helm must reach the API server the way our own client does.
+    environment = {
         "HOME": str(home),
         "KUBECONFIG": str(home / "kubeconfig"),
         # Most renders end before the first collection would pay off.

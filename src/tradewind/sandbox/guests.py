@@ -3,17 +3,19 @@
 import asyncio
 from pathlib import Path
 
+from tradewind.agent.installation import Installation
 from tradewind.agent.records import load_all
 from tradewind.errors import Conflict
 from tradewind.kube import client, config
 
 
-def check_unmanaged(kubeconfig: Path) -> None:
+def check_unmanaged(kubeconfig: Path, *, besides_namespace: str) -> None:
     """A second agent would take up the first one's services."""
 
     async def services() -> list[str]:
         async with client.connect(lambda: config.load(kubeconfig)) as api:
-            return [name async for name, _ in load_all(api)]
+            found = [Installation(name, file) async for name, file in load_all(api)]
+        return [each.service for each in found if each.policy.namespace != besides_namespace]
 
-    if names := [name for name in asyncio.run(services()) if name != "hello"]:
+    if names := asyncio.run(services()):
         raise Conflict(f"{kubeconfig}: Tradewind already manages {names[0]} in this cluster")
