@@ -2,9 +2,12 @@
 
 import pytest
 
+from tests.support.desk import DIGEST, PACKED
 from tradewind.access.tokens import Caller
+from tradewind.delivery import placements
 from tradewind.engine.ticks import Tick
 from tradewind.errors import Conflict, Forbidden, Invalid, NotFound
+from tradewind.fleet import clusters
 
 STAGES = {"dev": "env=dev", "prod": "env"}
 
@@ -308,3 +311,17 @@ def test_a_renamed_group_keeps_its_default_and_its_old_versions_values(desk):
     desk.ship("2")
     desk.rollback()
     assert desk.told("a").inputs.values == {"size": "big"}
+
+
+def test_a_small_source_comes_along_with_a_change_but_not_with_the_whole_state(pair):
+    pair.deploy("1")
+    a, b = (pair.read(clusters.find, name).id for name in "ab")
+    told = pair.read(placements.desired, whole=[a], changed=[(b, "app")])
+    assert (told[a].sources, told[b].sources) == ({}, {DIGEST: PACKED})
+
+
+def test_a_service_that_is_orphaned_everywhere_has_nothing_to_roll_back(pair):
+    pair.ship("1", "2")
+    pair.publish("2", groups={"all": "env=none"})
+    with pytest.raises(Conflict, match="no earlier good version"):
+        pair.rollback()

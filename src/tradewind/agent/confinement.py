@@ -11,7 +11,6 @@ from tradewind.errors import Forbidden
 from tradewind.kube.client import APPLY, METADATA
 from tradewind.kube.cluster import Cluster
 from tradewind.kube.delete import delete
-from tradewind.kube.errors import Rejected
 from tradewind.kube.objects import Json, Ref, maps
 from tradewind.protocol.messages import Policy
 
@@ -127,12 +126,9 @@ class Confinement:
             "subjects": [{"apiGroup": _RBAC, "kind": "User", "name": _user(namespace)}],
         }
         ref = _binding(namespace)
-        try:  # a create costs the API server less than an apply
-            path, named = await self._cluster.collection(*ref[:3]), {"metadata": {"name": ref.name}}
-            await self._cluster.client.request("POST", path, named | binding, accept=METADATA)
-        except Rejected as error:
-            if error.code != 409:
-                raise
+        path = await self._cluster.collection(*ref[:3])
+        # A create costs the API server less than an apply.
+        if not await self._cluster.client.create(path, {"metadata": {"name": ref.name}} | binding):
             await self._apply(ref, binding)
         self._bound[namespace] = time.monotonic()
 

@@ -160,9 +160,11 @@ class Phase:
                 problem = await pods.diagnose(cluster, live)
                 if verdict.state == "failed" or (problem and problem.is_final):
                     log = await pods.log_tail(cluster, problem) if problem else ""
-                    causes = [verdict.message] * (verdict.state == "failed")
-                    causes += [problem.message] if problem else []
-                    causes += ["`remove --no-hooks` skips it"] * self.name.endswith("delete")
+                    causes = [verdict.message] if verdict.state == "failed" else []
+                    if problem:
+                        causes.append(problem.message)
+                    if self.name.endswith("delete"):
+                        causes.append("`remove --no-hooks` skips it")
                     raise HookFailed(f"{subject} failed: {'; '.join(causes)}", log)
                 if problem:
                     self.tell(f"running {subject}: {problem.message}")

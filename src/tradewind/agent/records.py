@@ -210,14 +210,7 @@ async def ensure_home(client: Client) -> None:
 
 async def create_namespace(client: Client, name: str, labels: dict[str, str]) -> bool:
     """False if it exists already."""
-    namespace = {"metadata": {"name": name, "labels": labels}}
-    try:
-        await client.request("POST", "/api/v1/namespaces", namespace, accept=METADATA)
-    except Rejected as error:
-        if error.code != 409:
-            raise
-        return False
-    return True
+    return await client.create("/api/v1/namespaces", {"metadata": {"name": name, "labels": labels}})
 
 
 def secret(name: str, labels: dict[str, str], data: dict[str, str]) -> Json:

@@ -83,11 +83,10 @@ _ASSIGNED = sa.select(
     *placements.c["restarted_at", "inputs"],
 ).where(placements.c.inputs.is_not(None))
 _ASSIGNED_BY_KEYS = _ASSIGNED.where(_AMONG)
-_IS_SMALL = sa.func.length(sources.c.data) <= SMALL_SOURCE_BYTES
-_INPUTS = (
-    sa.select(inputs.c.digest, inputs.c.data, sources.c.data)
-    .outerjoin_from(inputs, sources, (inputs.c.source == sources.c.digest) & _IS_SMALL)
-    .where(inputs.c.digest.in_(sa.bindparam("digests", expanding=True)))
+_DIGESTS: sa.BindParameter[list[str]] = sa.bindparam("digests", expanding=True)
+_INPUTS = sa.select(inputs.c.digest, inputs.c.data).where(inputs.c.digest.in_(_DIGESTS))
+_SMALL_SOURCES = sa.select(sources.c.digest, sources.c.data).where(
+    sources.c.digest.in_(_DIGESTS), sa.func.length(sources.c.data) <= SMALL_SOURCE_BYTES
 )
 _SOURCE = sa.select(sources.c.data).where(sources.c.digest == sa.bindparam("digest"))
 _SOURCE_IF_ASSIGNED = _SOURCE.where(
@@ -189,22 +188,29 @@ def desired(
     )
     for ids in in_batches(whole):
         rows += connection.execute(_ASSIGNED.where(placements.c.cluster_id.in_(ids)))
-    known = {
-        digest: (msgspec.msgpack.decode(data, type=Inputs), small_source)
-        for digests in in_batches({row.inputs for row in rows})
-        for digest, data, small_source in connection.execute(_INPUTS, {"digests": digests})
-    }
+    stored = _by_digest(connection, _INPUTS, {row.inputs for row in rows})
+    decoded = {digest: msgspec.msgpack.decode(data, type=Inputs) for digest, data in stored.items()}
     found = {cluster_id: Desired([]) for cluster_id in whole}
+    to_send_along = []
     for cluster_id, service, attempt, revision, action, suspended, restarted_at, digest in rows:
-        given, small_source = known[digest]
-        message = found.setdefault(cluster_id, Desired([]))
+        given, message = decoded[digest], found.setdefault(cluster_id, Desired([]))
         message.assignments.append(
             Assignment(service, attempt, revision, action, given, suspended, restarted_at)
         )
-        is_needed = cluster_id not in whole and action not in REMOVALS
-        if small_source and is_needed and len(message.sources) < MAX_SOURCES_ALONG:
-            message.sources[given.source] = small_source
+        if cluster_id not in whole and action not in REMOVALS:
+            to_send_along.append((message, given.source))
+    small = _by_digest(connection, _SMALL_SOURCES, {source for _, source in to_send_along})
+    for message, source in to_send_along:
+        if source in small and len(message.sources) < MAX_SOURCES_ALONG:
+            message.sources[source] = small[source]
     return found
+
+
+def _by_digest(
+    connection: sa.Connection, query: sa.Executable, digests: set[str]
+) -> dict[str, bytes]:
+    batches = (connection.execute(query, {"digests": batch}) for batch in in_batches(digests))
+    return {row.digest: row.data for rows in batches for row in rows}
 
 
 def source_for(

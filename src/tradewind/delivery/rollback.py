@@ -40,7 +40,7 @@ def _on_newest_version(
         never = -inf if placement.version == ADOPTED else inf
         return deployed.get((placement.group_name, placement.version), never)
 
-    latest = max(placement.chosen_by for placement in found)
+    latest = max((placement.chosen_by for placement in found), default=0)
     newest = []
     for group in _by_group(found).values():
         if every_group or any(placement.chosen_by == latest for placement in group):
@@ -67,9 +67,9 @@ def rollback(
     record, found = commands.installed(transaction, service, scope, caller)
     candidates = [placement for _, placement in found if scope.clusters or not placement.orphaned]
     defaults = catalog.defaults(connection, service)
-    if to or not candidates:
+    if to:
         chosen = {
-            p.cluster_id: str(to) for p in candidates if to != ADOPTED or ADOPTED in p.good_versions
+            p.cluster_id: to for p in candidates if to != ADOPTED or ADOPTED in p.good_versions
         }
     else:
         chosen = plan(candidates, scope, defaults, _deployed(connection, service, candidates))

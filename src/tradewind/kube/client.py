@@ -73,6 +73,16 @@ class Client:
                 return None
             raise
 
+    async def create(self, collection: str, item: Json) -> bool:
+        """False if it exists already."""
+        try:
+            await self.request("POST", collection, item, accept=METADATA)
+        except Rejected as error:
+            if error.code != 409:
+                raise
+            return False
+        return True
+
     async def cluster_uid(self) -> str:
         """Kubernetes has no id of its own, but kube-system lasts as long as the cluster."""
         namespace = await self.request("GET", "/api/v1/namespaces/kube-system", accept=METADATA)
