@@ -77,7 +77,13 @@ class Bench:
         paths = [self.sandbox.folder / f"{spec['name']}.service" for spec in specs]
         for path, spec in zip(paths, specs, strict=True):
             path.write_text(
-                json.dumps({"kind": "Service", "groups": {"all": {"clusters": "*"}}} | spec)
+                json.dumps(
+                    {
+                        "kind": "Service",
+                        "groups": {"all": {"clusters": "*", "rollout": {"waves": []}}},
+                    }
+                    | spec
+                )
             )
         self.cli("publish", *paths, "--version", version)
 

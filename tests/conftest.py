@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 from hypothesis import settings
 
-from tests.support.fleet import Fleet
+from tests.support.fleet import AT_ONCE, Fleet
 from tests.support.meddler import Meddler
 from tradewind.agent.records import SECRETS
 from tradewind.errors import TradewindError
@@ -53,7 +53,8 @@ def c2(clusters):
 @pytest.fixture
 def app(fleet):
     """A new service that selects c1."""
-    return fleet.service(groups={"main": {"clusters": "region=eu", "rollout": {"timeout": "60s"}}})
+    rollout = AT_ONCE | {"timeout": "60s"}
+    return fleet.service(groups={"main": {"clusters": "region=eu", "rollout": rollout}})
 
 
 @pytest.fixture

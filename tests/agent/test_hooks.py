@@ -1,4 +1,4 @@
-from tests.support.fleet import eventually, stays
+from tests.support.fleet import AT_ONCE, eventually, stays
 from tests.support.objects import (
     config_map,
     decoded,
@@ -184,7 +184,7 @@ def test_a_superseded_version_is_never_taken_up_again(own, spare):
 
 def test_a_hook_that_times_out_ends_the_attempt_and_repair_resumes(app, fleet, c1):
     app.ship(config_map(v="1"))
-    hasty = {"main": {"clusters": "region=eu", "rollout": {"timeout": "2s"}}}
+    hasty = {"main": {"clusters": "region=eu", "rollout": AT_ONCE | {"timeout": "2s"}}}
     rollout, _ = start_stuck_upgrade(app, c1, groups=hasty)
     assert "timed out after 2 s" in fleet.wait(rollout)["message"]
     c1.delete(path := app.path("configmaps", "settings"))

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from tests.support import objects
-from tests.support.fleet import eventually, stays
+from tests.support.fleet import AT_ONCE, eventually, stays
 from tests.support.objects import (
     RBAC,
     claim,
@@ -119,7 +119,7 @@ def test_a_newer_version_interrupts_the_wait_for_health(app, fleet):
 def test_a_wait_that_runs_out_says_what_it_waited_for(app, fleet):
     app.publish(
         deployment(image="hang"),
-        groups={"main": {"clusters": "region=eu", "rollout": {"timeout": "3s"}}},
+        groups={"main": {"clusters": "region=eu", "rollout": AT_ONCE | {"timeout": "3s"}}},
     )
     rollout = fleet.wait(app.start())
     assert rollout["state"] == "halted"

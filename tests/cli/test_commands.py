@@ -74,7 +74,9 @@ def test_a_services_life_through_the_command_line(fleet, c1, c2):
         "applied": "1.9",
     }
     expected |= {"state": "healthy", "message": ""}
-    assert fleet.json("status", app.name) == [expected | {"cluster": name} for name in ("c1", "c2")]
+    assert fleet.json("status", app.name) == [
+        expected | {"cluster": name, "pinned": False} for name in ("c1", "c2")
+    ]
     assert fleet.json("status", app.name, "--state", "failed") == []
 
     assert "give --yes" in fleet.cli("remove", app.name, code=1).stderr
@@ -121,7 +123,7 @@ def test_a_terminal_gets_live_progress_and_ctrl_c_stops_only_the_following(fleet
                 process.send_signal(signal.SIGINT)
     os.close(ours)
     os.close(theirs)
-    assert b"Wave 1 of 1: 1 progressing" in screen
+    assert b"Wave 1 of 1\r\n1 progressing" in screen
     assert fleet.json("rollout", "list", app.name)[0]["state"] == "running"
     assert fleet.json("remove", app.name, "--yes", "--no-wait").keys() == {"id"}
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.desk import DIGEST, PACKED
+from tests.support.fleet import AT_ONCE
 from tradewind.access.tokens import Caller
 from tradewind.delivery import placements
 from tradewind.engine.ticks import Tick
@@ -14,6 +15,7 @@ STAGES = {"dev": "env=dev", "prod": "env"}
 
 @pytest.fixture
 def pair(desk):
+    desk.policy = AT_ONCE
     desk.add("a", env="dev")
     desk.add("b", env="prod")
     desk.publish("1", "2", "3")
@@ -78,11 +80,11 @@ def test_repeating_a_deploy_makes_a_new_attempt_only_where_it_failed(pair):
 def test_a_silent_cluster_times_out_but_the_servers_downtime_does_not_count(pair):
     rollout = pair.deploy("1")
     pair.report("a")
-    pair.now += 700
-    pair.tick(server_up_since=pair.now - 10)
-    assert pair.rollout(rollout).state == "running"
-    pair.tick()
-    assert (pair.rollout(rollout).state, pair.rollout(rollout).message) == (
+    pair.connect(*pair.restart_server(down=700))
+    pair.wait(600)
+    assert pair.state(rollout) == "running"
+    pair.wait(10)
+    assert (pair.state(rollout), pair.rollout(rollout).message) == (
         "halted",
         "b: timed out: pending",
     )
@@ -122,7 +124,7 @@ def test_a_relabel_installs_moves_and_orphans_but_never_removes(pair):
     pair.label("c", env="dev")
     pair.label("a", env="prod")
     told = pair.told("b")
-    assert "orphaned" in pair.label("b", env=None)[0]
+    assert "orphaned" in pair.label("b", env=None).warnings[0]
     assert pair.desired() == {"a": "1", "b": "1", "c": "2"}
     assert (pair.rows()["b"]["state"], pair.told("b")) == ("orphaned", told)
     pair.label("b", env="prod")
@@ -166,9 +168,9 @@ def test_rollback_skips_bad_versions_and_then_goes_further_back(pair):
         assert (set(pair.desired().values()), pair.default()) == ({expected}, expected)
     with pytest.raises(Conflict, match="no earlier good version"):
         pair.rollback()
-    pair.rollback(to="3")
-    pair.settle()
-    assert (pair.told("a").action, pair.default()) == ("rollback", "3")
+    pair.ship("2", "3")
+    pair.rollback(to="1")
+    assert (pair.told("a").action, pair.default()) == ("rollback", "1")
 
 
 def test_rolling_back_a_canary_leaves_the_rest_alone(pair):
@@ -204,7 +206,7 @@ def test_archiving_a_cluster_frees_its_rollout_and_its_name(pair):
     pair.report("a")
     pair.archive("b")
     pair.tick()
-    assert pair.rollout(rollout).counts == {"healthy": 1, "skipped": 1}
+    assert pair.rollout(rollout).counts == {"healthy": 1, "left": 1}
     assert pair.rollout(rollout).state == "succeeded"
     pair.add("b")
     assert pair.desired() == {"a": "1", "b": "1"}

@@ -128,6 +128,9 @@ def test_an_agent_reads_and_speaks_for_its_own_cluster_only(own):
         dial(own, new_secret("twa"), tokens["a"]) as a,
         dial(own, new_secret("twa"), tokens["b"]) as b,
     ):
+        for socket in (a, b):
+            assert hear(socket).assignments == []
+            socket.send(messages.encode(messages.Reports([])))
         [mine], [theirs] = hear(a).assignments, hear(b).assignments
         assert (mine.service, theirs.service) == (apps["a"].name, apps["b"].name)
         for assignment in (mine, theirs):
@@ -155,6 +158,7 @@ def test_a_second_connection_or_a_new_credential_ends_the_first(own):
                 own, new_secret("twa"), own.json("cluster", "token", "a")["join_token"]
             ) as third:
                 hear(third)
+                third.send(messages.encode(messages.Reports([])))
                 assert refusal(second)[0] == messages.REFUSED
                 eventually(lambda: own.api.get("clusters", "a")["online"])
 

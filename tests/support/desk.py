@@ -1,34 +1,63 @@
-"""Delivery on a real database, with the test speaking for the clusters and the clock."""
+"""Delivery on a real database, with the test speaking for the clusters, the checks and the clock.
+
+Only the ticks that the code has asked for are run, so a wake-up that is lost shows.
+"""
 
 from contextlib import contextmanager
 
+import sqlalchemy as sa
+
 from tradewind.access.tokens import Caller
+from tradewind.checks.base import Result
 from tradewind.delivery import (
     catalog,
     commands,
+    freezing,
+    holds,
     membership,
     placements,
     publishing,
+    releases,
     reports,
-    rollouts,
     status,
+    steering,
 )
+from tradewind.delivery.commands import Change, Deploy
+from tradewind.delivery.freezes import Freeze
+from tradewind.delivery.release_file import Release
 from tradewind.delivery.rollback import rollback
+from tradewind.delivery.rollouts import check_runs, views
+from tradewind.delivery.rollouts.starting import Exceptions
 from tradewind.delivery.scope import Scope
 from tradewind.delivery.spec import Draft
-from tradewind.engine.ticks import ticks
+from tradewind.delivery.ticking import HANDLERS
+from tradewind.engine.ticks import Tick, ticks
 from tradewind.fleet import clusters
-from tradewind.protocol.messages import Report
+from tradewind.protocol.messages import REMOVALS, Report
 from tradewind.render.source import Chart, pack
 
 ADMIN = Caller("admin", admin=True)
 DIGEST, PACKED = pack(Chart({"Chart.yaml": b"name: c"}))
+PASSED, FAILED, NO_DATA = (
+    Result("passed"),
+    Result("failed", "too high"),
+    Result("inconclusive", "no data"),
+)
+
+
+def check(*when, name="smoke", **settings):
+    return {"name": name, "when": list(when), "job": {"image": "check"}, **settings}
 
 
 class Desk:
     def __init__(self, database):
         self.database = database
         self.now = 1000.0
+        # For the groups that are published without their own.
+        self.policy = {}
+        self._woken = set()
+        database.up_since = 0
+        database.after_commit.append(self._woken.update)
         publishing.store_source(database, DIGEST, PACKED, ADMIN)
 
     @contextmanager
@@ -41,102 +70,219 @@ class Desk:
         with self.database.read() as connection:
             return query(connection, *arguments, **options)
 
-    def add(self, name, online=True, **labels):
+    def do(self, command, *arguments, **options):
         with self.write() as transaction:
+            result = command(transaction, *arguments, **options)
+        self.tick()
+        return result
+
+    def add(self, name, online=True, **labels):
+        def join(transaction):
             cluster = clusters.add(transaction, name, labels, actor="admin")
-            clusters.set_online(transaction, {cluster.id: online})
-            return membership.follow_labels(transaction, cluster, None, actor="admin")
+            return membership.join(transaction, cluster, actor="admin")
+
+        warnings = self.do(join)
+        if online:
+            self.connect(name)
+        return warnings
+
+    def add_many(self, count, prefix="c", **labels):
+        names = [f"{prefix}{number}" for number in range(count)]
+        with self.write() as transaction:
+            added = [clusters.add(transaction, name, labels, actor="admin") for name in names]
+            membership.set_online(transaction, {cluster.id: True for cluster in added})
+        return names
+
+    def connect(self, *names, online=True):
+        self.do(membership.set_online, {self.read(clusters.find, n).id: online for n in names})
+
+    def disconnect(self, *names):
+        self.connect(*names, online=False)
+
+    def restart_server(self, down=0):
+        """Returns the clusters that were connected."""
+        self.database.up_since = self.now = self.now + down + 0.001
+        connected = [cluster for cluster in self.read(clusters.active) if cluster.online]
+        with self.write() as transaction:
+            transaction.now = self.database.up_since
+            clusters.set_online(transaction, {cluster.id: False for cluster in connected})
+        self.tick()
+        return [cluster.name for cluster in connected]
 
     def label(self, name, **changes):
-        with self.write() as transaction:
+        def relabel(transaction):
             before = clusters.find(transaction.connection, name)
             after = clusters.relabel(transaction, before, changes, actor="admin")
             return membership.follow_labels(transaction, after, before.labels, actor="admin")
 
+        return self.do(relabel)
+
     def archive(self, name):
-        with self.write() as transaction:
+        def archive(transaction):
             cluster = clusters.find(transaction.connection, name)
             membership.leave(transaction, cluster, actor="admin")
             clusters.archive(transaction, cluster, actor="admin")
+
+        self.do(archive)
 
     def publish(
         self,
         *versions,
         groups=None,
+        rollout=None,
         values=None,
         group_values=None,
         caller=ADMIN,
         version_only=False,
+        irreversible=False,
         **record,
     ):
-        selectors = {name: {"clusters": text} for name, text in (groups or {"all": "*"}).items()}
+        rules = {
+            name: {"rollout": self.policy if rollout is None else rollout}
+            | (rule if isinstance(rule, dict) else {"clusters": rule})
+            for name, rule in (groups or {"all": "*"}).items()
+        }
         content = {"source": DIGEST, "values": values, "groupValues": group_values or {}}
         draft = Draft.model_validate(
-            {"record": {"name": "app", "groups": selectors} | record, "content": content}
+            {"record": {"name": "app", "groups": rules} | record, "content": content}
         )
-        with self.write() as transaction:
-            return [
-                publishing.publish(transaction, [draft], name, caller, version_only=version_only)[0]
-                for name in versions
-            ]
+        how = {"version_only": version_only, "irreversible": irreversible}
+        return [self.do(publishing.publish, [draft], name, caller, **how)[0] for name in versions]
 
-    def deploy(self, version, caller=ADMIN, all_groups=False, **scope):
-        with self.write() as transaction:
-            return commands.deploy(
-                transaction, "app", version, Scope(**scope), caller, all_groups=all_groups
-            )
+    def deploy(self, version, caller=ADMIN, all_groups=False, service="app", **asked):
+        asked = Deploy(version=version, allGroups=all_groups, **asked)
+        return self.do(commands.deploy, service, asked, caller)
+
+    def release(self, *steps, caller=ADMIN, **asked):
+        release = Release.model_validate({"kind": "Release", "name": "big", "steps": steps})
+        return self.do(releases.start, release, Exceptions(**asked), caller)
 
     def rollback(self, to=None, **scope):
-        with self.write() as transaction:
-            return rollback(transaction, "app", Scope(**scope), ADMIN, to=to)
+        return self.do(rollback, "app", Scope(**scope), ADMIN, to=to)
 
-    def remove(self, **scope):
-        with self.write() as transaction:
-            return commands.remove(transaction, "app", Scope(**scope), ADMIN)
+    def remove(self, **asked):
+        return self.do(commands.remove, "app", Change(**asked), ADMIN)
 
-    def told(self, name):
+    def restart(self, **asked):
+        return self.do(commands.restart, "app", Change(**asked), ADMIN)
+
+    def suspend(self, *names, suspended=True):
+        self.do(holds.set_suspended, "app", Scope(clusters=names), ADMIN, suspended=suspended)
+
+    def pin(self, name, version=None):
+        return self.do(holds.pin, "app", holds.Pin(clusters=[name], version=version), ADMIN).id
+
+    def unpin(self, name):
+        return self.do(holds.unpin, "app", Scope(clusters=[name]), ADMIN).id
+
+    def steer(self, verb, rollout_id, *arguments, caller=ADMIN, **options):
+        if verb == "resume":
+            arguments, options = [Exceptions(**options)], {}
+        elif verb == "abort":
+            options = {"roll_back": False} | options
+        self.do(getattr(steering, verb), rollout_id, *arguments, caller, **options)
+
+    def freeze(self, name="ice", **spec):
+        freeze = Freeze.model_validate({"name": name, "reason": "year end"} | spec)
+        self.do(freezing.apply, freeze, actor="admin")
+
+    def lift(self, name="ice"):
+        self.do(freezing.lift, name, actor="admin")
+
+    def told(self, name, service="app"):
         cluster = self.read(clusters.find, name)
         found = self.read(placements.desired, whole=[cluster.id], changed=[])[cluster.id]
-        return next(iter(found.assignments), None)
+        return next((one for one in found.assignments if one.service == service), None)
 
-    def report(self, name, state="healthy", about=None):
-        about = about or self.told(name)
+    def report(self, name, state="healthy", about=None, service="app"):
+        about = about or self.told(name, service)
         running = about.inputs.version if state == "healthy" else None
-        said = Report("app", about.attempt, about.revision, state, running=running)
-        with self.write() as transaction:
-            reports.record(
-                transaction, {(clusters.find(transaction.connection, name).id, "app"): said}
-            )
-        self.tick()
+        message = "crashed" if state == "failed" else ""
+        said = Report(service, about.attempt, about.revision, state, message, running=running)
+        self.do(reports.record, {(self.read(clusters.find, name).id, service): said})
 
-    def settle(self, *failing):
-        """Every cluster that has been told something answers."""
-        while waiting := [row for row in self.rows().values() if row["state"] == "pending"]:
-            for row in waiting:
-                done = "healthy" if row["desired"] else "removed"
-                self.report(row["cluster"], "failed" if row["cluster"] in failing else done)
-        self.tick()
+    def unanswered(self, service="app"):
+        """The connected clusters that have been told something, and have not reported on it."""
+        current = self.read(placements.of_service, service)
+        return [
+            cluster.name
+            for cluster in self.read(clusters.active)
+            if (p := current.get(cluster.id)) and cluster.online and not p.suspended
+            if p.inputs and p.state == "pending"
+        ]
 
-    def tick(self, server_up_since=0):
-        for rollout in self.read(status.recent_rollouts, None, 100):
-            if not rollout.ended_at:
+    def answer(self, *failing, service="app"):
+        """Those answer, once. A rollback always works. Returns their names."""
+        asked = {name: self.told(name, service) for name in self.unanswered(service)}
+        for name, about in asked.items():
+            state = "removed" if about.action in REMOVALS else "healthy"
+            state = "failed" if name in failing and about.action != "rollback" else state
+            self.report(name, state, about, service)
+        return list(asked)
+
+    def settle(self, *failing, service="app"):
+        while self.answer(*failing, service=service):
+            pass
+
+    def due_checks(self):
+        return {run: self.read(check_runs.errand, run) for run in self.read(check_runs.unfinished)}
+
+    def check(self, result=PASSED):
+        """Ends the checks that are running. Returns how many there were."""
+        due = self.due_checks()
+        for run_id, errand in due.items():
+            self.do(check_runs.finish, run_id, errand if isinstance(errand, Result) else result)
+        return len(due)
+
+    def tick(self):
+        while True:
+            due = sa.select(ticks.c.kind, ticks.c.entity).where(ticks.c.due_at <= self.now)
+            found = {Tick(*row) for row in self.read(lambda db, due=due: db.execute(due).all())}
+            found |= {signal for signal in self._woken if isinstance(signal, Tick)}
+            self._woken.clear()
+            if not found:
+                return
+            for kind, entity in sorted(found):
                 with self.write() as transaction:
-                    transaction.execute(ticks.delete().where(ticks.c.entity == rollout.id))
-                    rollouts.tick(transaction, rollout.id, server_up_since=server_up_since)
+                    this = (ticks.c.kind == kind) & (ticks.c.entity == entity)
+                    transaction.execute(ticks.delete().where(this))
+                    HANDLERS[kind](transaction, entity)
 
-    def ship(self, *versions, **scope):
+    def wait(self, seconds):
+        self.now += seconds
+        self.tick()
+
+    def ship(self, *versions, service="app", **scope):
         for version in versions:
-            self.deploy(version, **scope)
-            self.settle()
+            rollout_id = self.deploy(version, service=service, **scope)
+            while not (view := self.rollout(rollout_id)).ended_at:
+                if not (self.answer(service=service) or self.check()):
+                    self.wait(60) if view.state == "running" else self.steer("approve", view.id)
+            assert self.state(rollout_id) == "succeeded"
 
-    def rows(self):
-        return {row["cluster"]: row for row in self.read(status.statuses)}
+    def rows(self, service="app"):
+        return {row["cluster"]: row for row in self.read(status.statuses, service=service)}
 
-    def desired(self):
-        return {name: row["desired"] for name, row in self.rows().items()}
+    def desired(self, service="app"):
+        return {name: row["desired"] for name, row in self.rows(service).items()}
+
+    def on(self, version, service="app"):
+        """The clusters that have been told to run it."""
+        current = self.read(placements.of_service, service)
+        found = ((c.name, current.get(c.id)) for c in self.read(clusters.active))
+        return {name for name, p in found if p and p.inputs and p.version == version}
 
     def rollout(self, rollout_id):
-        return self.read(status.rollout, rollout_id)
+        return self.read(views.rollout, rollout_id, limit=10_000)
 
-    def default(self, group="all"):
-        return (self.read(catalog.defaults, "app").get(group) or [None])[-1]
+    def rollouts(self):
+        return self.read(views.recent, None, 1000)
+
+    def state(self, rollout_id):
+        return self.rollout(rollout_id).state
+
+    def waves(self, rollout_id):
+        return [wave.clusters for wave in self.rollout(rollout_id).waves]
+
+    def default(self, group="all", service="app"):
+        return self.read(catalog.default, service, group)

@@ -15,6 +15,8 @@ from tradewind.documents.writer import dump
 from tradewind.programs import program
 from tradewind.sandbox.fleet import TRADEWIND
 
+# For tests of what happens inside a cluster: one wave, and a failure is left to be looked at.
+AT_ONCE = {"waves": [], "onFailure": "halt"}
 _GROUPS = {
     "deployments": "apps/v1",
     "statefulsets": "apps/v1",
@@ -103,7 +105,7 @@ class Service:
         self.spec = {
             "kind": "Service",
             "name": self.name,
-            "groups": {"main": {"clusters": "*"}},
+            "groups": {"main": {"clusters": "*", "rollout": AT_ONCE}},
         } | spec
         self.folder = fleet.sandbox.folder / self.name
         self.version = "0"

@@ -1,10 +1,11 @@
 """Answering the server's questions: what would change, what would be applied, what went wrong."""
 
-from tradewind.agent import hooks
+from tradewind.agent import check_jobs, hooks
 from tradewind.agent.assessment import Assessment, secrets_of
 from tradewind.agent.context import Context
 from tradewind.agent.installation import Installation
 from tradewind.agent.preparation import Preparation
+from tradewind.errors import Forbidden, Invalid
 from tradewind.kube import pods
 from tradewind.kube.apply import Applier, Immutable, may_recreate
 from tradewind.kube.delete import is_kept
@@ -13,12 +14,35 @@ from tradewind.kube.errors import Rejected, UnknownKind
 from tradewind.kube.masking import Masker
 from tradewind.kube.objects import Json, Key, Ref, describe, is_crd
 from tradewind.kube.stages import each
-from tradewind.protocol.messages import Inputs
+from tradewind.protocol.messages import Inputs, Question
 
 APPROXIMATE = (
     "rendered without `lookup` or the cluster's API list, "
     "because its namespace or CRDs are not there yet"
 )
+
+
+async def answer(context: Context, installation: Installation, question: Question) -> object:
+    match question.topic, question.inputs:
+        case "diff", Inputs() as inputs:
+            return await diff(context, installation, inputs)
+        case "render", Inputs() as inputs:
+            return await render(context, installation, inputs)
+        case "rehearse", Inputs() as inputs:
+            return await rehearse(context, installation, inputs)
+        case "job", Inputs() as inputs if question.job:
+            return await check_jobs.run(context, installation, inputs.policy, question.job)
+    return await logs(context, installation)
+
+
+async def rehearse(context: Context, installation: Installation, inputs: Inputs) -> str:
+    """What is wrong with the version itself, if anything."""
+    try:
+        await Preparation(context, installation, inputs, is_preview=True).run()
+    except (Invalid, Forbidden) as error:
+        # Another service may bring the kind before this one's turn.
+        return "" if isinstance(error, UnknownKind) else str(error)
+    return ""
 
 
 async def render(context: Context, installation: Installation, inputs: Inputs) -> Json:

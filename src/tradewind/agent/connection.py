@@ -7,7 +7,7 @@ import logging
 import os
 import random
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
 
 from tradewind.agent import records
-from tradewind.agent.reconciler import Reconciler
+from tradewind.agent.reconciler import Link
 from tradewind.errors import Conflict, Invalid, Unauthenticated
 from tradewind.kube.client import Client
 from tradewind.protocol import messages
@@ -53,7 +53,12 @@ class _SocketLink:
 
 
 async def stay_connected(
-    reconciler: Reconciler, *, server: str, credential: str, join_token: str, uid: str
+    serve: Callable[[Link], Awaitable[None]],
+    *,
+    server: str,
+    credential: str,
+    join_token: str,
+    uid: str,
 ) -> None:
     address = server.rstrip("/").replace("http", "ws", 1) + messages.PATH
     headers = {
@@ -73,7 +78,7 @@ async def stay_connected(
                 close_timeout=1,
             ) as socket:
                 log.info("connected to %s", server)
-                await reconciler.serve(_SocketLink(socket))
+                await serve(_SocketLink(socket))
             if socket.close_code == messages.REFUSED:
                 raise Unauthenticated(f"the server refused this agent: {socket.close_reason}")
             if socket.close_code == messages.REPLACED:

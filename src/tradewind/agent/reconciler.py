@@ -80,6 +80,7 @@ class Reconciler:
         for worker in self._workers.values():
             if worker.report:
                 self._publish(worker.report)
+        self._has_unsent.set()  # even with nothing to say: our first word makes the cluster online
         replies = {asyncio.create_task(self._send_reports(link))}
         arriving: deque[Assignment] = deque()
         try:
@@ -166,12 +167,9 @@ class Reconciler:
     async def _answer(self, link: Link, question: Question) -> None:
         installation = self._installation(question.service)
         try:
-            if question.inputs:
-                preview = answers.diff if question.topic == "diff" else answers.render
-                result = await preview(self._context, installation, question.inputs)
-            else:
-                result = await answers.logs(self._context, installation)
-            answer = Answer(question.id, result)
+            answer = Answer(
+                question.id, await answers.answer(self._context, installation, question)
+            )
         except TradewindError as error:
             answer = Answer(question.id, error=str(error))
         except Exception:

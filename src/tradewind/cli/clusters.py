@@ -7,7 +7,7 @@ import typer
 
 from tradewind import __version__
 from tradewind.cli.options import Labels, Yes, confirm, parse_labels
-from tradewind.cli.output import Format, note, show, show_rows
+from tradewind.cli.output import Format, note, show, show_rows, some
 from tradewind.client import Api
 
 cluster = typer.Typer(help="Add, label and remove clusters.", no_args_is_help=True)
@@ -112,7 +112,7 @@ def label_cluster(
     label: Labels = None,
     output: Format = "text",
 ) -> None:
-    """Change labels. What now matches is installed; what no longer does is left, orphaned."""
+    """Change labels. What now matches is rolled out; what no longer does is left, orphaned."""
     if not (words := (changes or []) + (label or [])):
         raise typer.BadParameter("give at least one key=value or key-")
     removals = [word for word in words if word.endswith("-") and "=" not in word]
@@ -122,6 +122,8 @@ def label_cluster(
     result = Api.from_environment().call("PATCH", "clusters", name, "labels", body=body)
     for warning in result["warnings"]:
         note(warning)
+    if result["rollouts"]:
+        note(f"It moves with the rollouts {some(list(map(str, result['rollouts'])))}.")
     labels = ",".join(f"{key}={value}" for key, value in result["labels"].items())
     show(output, result, f"{name}: {labels or 'no labels'}")
 

@@ -4,7 +4,7 @@ import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,13 +12,14 @@ from tradewind.cli import follow
 from tradewind.cli.output import Format, note, show
 from tradewind.cli.processes import parse_address
 from tradewind.cli.publishing import upload
+from tradewind.client import Api
 from tradewind.errors import Conflict, TradewindError
 
 if TYPE_CHECKING:
     from tradewind.sandbox.fleet import Sandbox
 
 commands = typer.Typer()
-SERVICE = "hello"
+SERVICE, BROKEN = "hello", "1.0-broken"
 _LABELS = [
     {"env": "dev", "region": "eu"},
     {"env": "prod", "region": "eu"},
@@ -40,7 +41,7 @@ def demo(
     ] = "127.0.0.1:0",
     output: Format = "text",
 ) -> None:
-    """Start three local clusters, a server and agents, and deploy a small chart to them."""
+    """Start three local clusters and a server, then ship a good version and a broken one."""
     from tradewind.sandbox.fleet import Sandbox
 
     address = parse_address(listen)
@@ -75,13 +76,14 @@ def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int], output: 
         sandbox.join(f"c{number + 1}", path, _LABELS[number % len(_LABELS)])
     sandbox.await_online()
 
-    note(f"Publishing and deploying {SERVICE} 1.0.")
-    api.post("publications", version="1.0", drafts=upload(api, [hello]))
-    started = api.post("services", SERVICE, "deploy", version="1.0", allGroups=True)
-    rollout = follow.watch(api, started["id"])
-    if rollout["state"] != "succeeded":
-        raise Conflict(follow.summary(rollout))
-    note(follow.summary(rollout))
+    note(f"\nPublishing and deploying {SERVICE} 1.0.")
+    [draft] = upload(api, [hello])
+    _ship(api, draft, "1.0", "The first version", expected="succeeded")
+    note(f"\nPublishing and deploying {SERVICE} {BROKEN}, whose image is broken.")
+    # On the simulated node it crashes. A real one cannot pull it.
+    draft["content"]["values"]["image"] = "busybox:crash"
+    _ship(api, draft, BROKEN, "A broken image", expected="rolled_back")
+    note("It was caught on the first cluster and rolled back. No other cluster saw it.")
 
     result = {"server": api.server, "token": api.token, "kubeconfigs": list(map(str, kubeconfigs))}
     lines = [
@@ -95,6 +97,8 @@ def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int], output: 
         f'export PATH="{Path(sys.executable).parent}:$PATH"',
         "",
         "tradewind status",
+        "tradewind rollout list",
+        f"tradewind explain {SERVICE} c1",
         f"tradewind publish {DEMO_SERVICE} --version 1.1",
         f"tradewind diff {SERVICE} 1.1",
         f"tradewind deploy {SERVICE} 1.1 --group prod",
@@ -106,6 +110,15 @@ def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int], output: 
     if output == "json":
         note(lines[1])
     sandbox.processes.watch_over()
+
+
+def _ship(api: Api, draft: Any, version: str, message: str, *, expected: str) -> None:
+    api.post("publications", version=version, drafts=[draft | {"origin": {"message": message}}])
+    started = api.post("services", SERVICE, "deploy", version=version, allGroups=True)
+    rollout = follow.watch(api, started["id"])
+    if rollout["state"] != expected:
+        raise Conflict(follow.summary(rollout))
+    note(follow.summary(rollout))
 
 
 def _leave(sandbox: "Sandbox") -> None:

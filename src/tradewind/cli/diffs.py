@@ -7,6 +7,7 @@ from typing import Any
 import typer
 
 from tradewind.cli.output import count, harmless, some
+from tradewind.cli.plans import plan_lines
 
 MANIFEST_LINES = 30
 _SIGNS = {"create": "+", "update": "~", "recreate": "!", "delete": "-", "keep": "="}
@@ -22,6 +23,11 @@ def print_diff(diff: Any) -> None:
         for sign, text in _lines(group):
             typer.secho("  " + harmless(text), fg=_COLOURS.get(sign))
         print()
+    for move in diff["moves"]:
+        before, after = (move[key] or "no group" for key in ("before", "after"))
+        print(f"Moving from {before} to {after}: {some(move['clusters'])}")
+    for line in plan_lines(diff["waves"]):
+        print(line)
     print(f"Dry runs cover {diff['covered']:,} of {count(diff['clusters'], 'cluster')}.")
 
 

@@ -3,18 +3,21 @@
 import sys
 import time
 from collections.abc import Iterator
+from datetime import datetime
+from itertools import chain
 from typing import Any
 
 import typer
 
 from tradewind.cli.output import harmless, note, show, table
+from tradewind.cli.plans import plan_lines
 from tradewind.client import Api
 from tradewind.errors import Unavailable
 
 SERVER_PATIENCE_SECONDS = 300
 REFRESH_SECONDS = 0.1
 _ROWS_ON_SCREEN = 15
-_BUSY = ("queued", "pending", "progressing")
+_BUSY = ("queued", "pending", "progressing", "rolling_back")
 
 
 def updates(api: Api, rollout_id: int) -> Iterator[Any]:
@@ -38,8 +41,10 @@ def updates(api: Api, rollout_id: int) -> Iterator[Any]:
         time.sleep(REFRESH_SECONDS)
 
 
-def follow(api: Api, started: Any, *, output: str, no_wait: bool) -> None:
-    """Exits with the rollout's result."""
+def follow(
+    api: Api, started: Any, *, output: str, no_wait: bool, wanted: tuple[str, ...] = ("succeeded",)
+) -> None:
+    """Exits with 1 unless the rollout ends in a state that is `wanted`."""
     rollout_id = started["id"]
     if no_wait:
         return show(output, started, str(rollout_id))
@@ -49,18 +54,39 @@ def follow(api: Api, started: Any, *, output: str, no_wait: bool) -> None:
         note(f"Stopped following. The work goes on: see `tradewind rollout show {rollout_id}`.")
         raise typer.Exit(130) from None
     show(output, rollout, summary(rollout))
-    if rollout["state"] == "succeeded":
+    if rollout["state"] in wanted:
         return None
     if output == "json":
         note(summary(rollout))
     if failed := [target for target in rollout["clusters"] if target["state"] == "failed"]:
-        note(f"For more: tradewind logs {rollout['service']} {failed[0]['cluster']}")
+        note(f"For more: tradewind logs {failed[0]['service']} {failed[0]['cluster']}")
     raise typer.Exit(1)
 
 
 def watch(api: Api, rollout_id: int) -> Any:
     """Shows progress on stderr, and returns the rollout as it ended."""
-    return (_draw if sys.stderr.isatty() else _narrate)(updates(api, rollout_id))
+    changes = updates(api, rollout_id)
+    first = next(changes)
+    note("\n".join([f"Rollout {rollout_id}:", *plan_lines(first["waves"], first["kind"])]))
+    return (_draw if sys.stderr.isatty() else _narrate)(chain([first], changes))
+
+
+def _heading(rollout: Any) -> str:
+    unit = "Step" if rollout["kind"] == "release" else "Wave"
+    doing = rollout["message"] if not rollout["ended_at"] else ""
+    if doing == "baking":
+        doing += f" until {datetime.fromisoformat(rollout['bake_until']).astimezone():%H:%M:%S}"
+    elif doing.endswith("needs approval"):
+        doing += f": tradewind rollout approve {rollout['id']}"
+    state = rollout["state"] if rollout["state"] == "waiting" else ""
+    return ": ".join(
+        filter(None, [f"{unit} {rollout['wave']} of {len(rollout['waves'])}", state, doing])
+    )
+
+
+def _name(rollout: Any, target: Any) -> str:
+    form = "{service} on {cluster}" if rollout["kind"] == "release" else "{cluster}"
+    return form.format_map(target)
 
 
 def summary(rollout: Any) -> str:
@@ -72,10 +98,16 @@ def summary(rollout: Any) -> str:
 def _narrate(changes: Iterator[Any]) -> Any:
     said: dict[str, str] = {}
     for rollout in changes:
-        for target in rollout["clusters"]:
-            line = ": ".join(filter(None, [target["cluster"], target["state"], target["message"]]))
-            if said.get(target["cluster"]) != line:
-                said[target["cluster"]] = line
+        lines = [
+            (one["wave"], _name(rollout, one), [_name(rollout, one), one["state"], one["message"]])
+            for one in rollout["clusters"]
+            if one["state"] != "queued"
+        ]
+        if not (rollout["ended_at"] or rollout["message"] == "checking"):
+            lines.append((rollout["wave"], "", [_heading(rollout)]))
+        for _, subject, parts in sorted(lines):
+            if said.get(subject) != (line := ": ".join(filter(None, parts))):
+                said[subject] = line
                 note(line)
     return rollout
 
@@ -92,11 +124,11 @@ def _draw(changes: Iterator[Any]) -> Any:
             total = sum(counts.values())
             done = total - sum(counts.get(state, 0) for state in _BUSY)
             rows = [
-                [target["cluster"], target["state"], harmless(target["message"])]
+                [_name(rollout, target), target["state"], harmless(target["message"])]
                 for target in rollout["clusters"][:_ROWS_ON_SCREEN]
             ]
             tally = ", ".join(f"{number:,} {state}" for state, number in counts.items())
-            heading = Text(f"Wave {rollout['wave'] + 1} of {rollout['waves']}: {tally}")
+            heading = Text(harmless(f"{_heading(rollout)}\n{tally}"))
             bar = ProgressBar(total=total or 1, completed=done, width=40)
             live.update(
                 Group(heading, bar, Text(), table(["CLUSTER", "STATE", ""], rows)), refresh=True

@@ -7,14 +7,26 @@ from typing import Annotated
 import typer
 
 from tradewind import __version__
-from tradewind.cli import clusters, demo, processes, publishing, rollouts, status, tokens
+from tradewind.cli import (
+    changes,
+    clusters,
+    demo,
+    processes,
+    publishing,
+    rollouts,
+    settings,
+    status,
+    tokens,
+)
 from tradewind.cli.output import note
 from tradewind.errors import TradewindError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, processes, publishing, rollouts, status):
+for module in (demo, processes, publishing, changes, settings, status):
     app.add_typer(module.commands)
 app.add_typer(clusters.cluster, name="cluster")
+app.add_typer(settings.connection, name="connection")
+app.add_typer(settings.freeze, name="freeze")
 app.add_typer(rollouts.rollout, name="rollout")
 app.add_typer(tokens.token, name="token")
 

@@ -16,11 +16,24 @@ Labels = Annotated[
     list[str] | None, typer.Option("--label", metavar="KEY=VALUE", help="Repeatable.")
 ]
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Print the rollout's id and return.")]
+SkipChecks = Annotated[bool, typer.Option("--skip-checks", help="Run no checks. Needs --reason.")]
+OverrideFreeze = Annotated[
+    bool, typer.Option("--override-freeze", help="For administrators. Needs --reason.")
+]
+Reason = Annotated[str | None, typer.Option(help="Why. It goes on record.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 
 def scope(groups: list[str] | None, clusters: list[str] | None) -> dict[str, list[str]]:
     return {"groups": groups or [], "clusters": clusters or []}
+
+
+def exceptions(
+    reason: str | None, *, skip_checks: bool = False, override_freeze: bool = False
+) -> dict[str, object]:
+    if (skip_checks or override_freeze) and not (reason or "").strip():
+        raise typer.BadParameter("--skip-checks and --override-freeze need --reason")
+    return {"skipChecks": skip_checks, "overrideFreeze": override_freeze, "reason": reason or None}
 
 
 def parse_labels(pairs: list[str] | None) -> dict[str, str]:

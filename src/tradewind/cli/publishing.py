@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 UNPUBLISHED = "unpublished"
+# GitHub Actions, GitLab and Jenkins.
+_BUILD_VARIABLES = ["GITHUB_RUN_NUMBER", "CI_PIPELINE_IID", "BUILD_NUMBER"]
 _PATH_HELP = "A service file, or a folder with a tradewind.yaml."
 _VERSION_HELP = "What `version.name` stands for."
 
@@ -47,11 +49,20 @@ def publish(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help=_PATH_HELP)],
     version: Annotated[str, typer.Option(help="The new version's name.")],
     version_only: Annotated[
-        bool, typer.Option("--version-only", help="Leave the service record as it is.")
+        bool, typer.Option("--version-only", help="Leave the record alone, and trigger no `auto`.")
     ] = False,
+    irreversible: Annotated[
+        bool, typer.Option("--irreversible", help="A failure halts it, and rolls nothing back.")
+    ] = False,
+    commit: Annotated[str | None, typer.Option(help="By default Git's HEAD.")] = None,
+    message: Annotated[
+        str | None, typer.Option("--message", "-m", help="By default the commit's subject.")
+    ] = None,
+    build: Annotated[str | None, typer.Option(envvar=_BUILD_VARIABLES, help="Its number.")] = None,
     output: Format = "text",
 ) -> None:
-    """Store an immutable version, and the service record. No cluster changes."""
+    """Store an immutable version, and the service record. Only groups with `auto` get it."""
+    from tradewind.cli.origins import origin_of
     from tradewind.delivery import service_file
     from tradewind.delivery.local_render import check_syntax
 
@@ -60,7 +71,10 @@ def publish(
     for service in {service.draft.content.source: service for service in services}.values():
         check_syntax(service)
     drafts = upload(api, services)
-    results = api.post("publications", version=version, drafts=drafts, versionOnly=version_only)
+    for path, draft in zip(paths, drafts, strict=True):
+        draft["origin"] = origin_of(path, commit=commit, build=build, message=message)
+    how = {"versionOnly": version_only, "irreversible": irreversible}
+    results = api.post("publications", version=version, drafts=drafts, **how)
     for warning in (warning for result in results for warning in result["warnings"]):
         note(warning)
     lines = [
@@ -69,6 +83,11 @@ def publish(
         else f"{result['service']} {version} is published already, with the same content"
         + (", and its record is updated" if result["record_changed"] else "")
         for result in results
+    ]
+    lines += [
+        f"`auto` started rollout {started}; to follow it: tradewind rollout show {started} --wait"
+        for result in results
+        if (started := result["rollout"])
     ]
     show(output, results[0] if len(paths) == 1 else results, "\n".join(lines))
 
@@ -95,7 +114,7 @@ def render(
         api = Api.from_environment()
         found = api.get("clusters", cluster)
         labels = found["labels"]
-        if not (group := record.group_of(labels)):
+        if not (group := record.group_of(cluster, labels)):
             raise Invalid(f"no group of {record.name} selects the cluster {cluster}")
         remark = f"{cluster} is offline: rendered here, without `lookup` or its API list"
         if found["online"]:
@@ -104,7 +123,7 @@ def render(
             answer = api.post("services", record.name, "render", **body)
             objects, remark = answer["objects"], answer["note"]
     else:
-        group = group or record.group_of(labels) or next(iter(record.groups))
+        group = group or record.group_of(STAND_IN, labels) or next(iter(record.groups))
         made_up = stand_in_labels(service, labels)
         labels |= made_up
         remarks = [f"for the group {group}"] * (len(record.groups) > 1)

@@ -1,113 +1,18 @@
-"""Commands that change what runs."""
+"""`tradewind rollout`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from tradewind.cli.follow import follow, summary
-from tradewind.cli.options import Clusters, Groups, NoWait, Service, Yes, confirm, scope
-from tradewind.cli.output import Format, show, show_rows, some
+from tradewind.cli.options import Clusters, OverrideFreeze, Reason, SkipChecks, exceptions
+from tradewind.cli.output import Format, show, show_rows
+from tradewind.cli.plans import plan_lines
 from tradewind.client import Api
 
-commands = typer.Typer()
-rollout = typer.Typer(help="Look at rollouts.", no_args_is_help=True)
-
-
-@commands.command()
-def deploy(
-    service: Service,
-    version: Annotated[str, typer.Argument(metavar="VERSION")],
-    group: Groups = None,
-    all_groups: Annotated[bool, typer.Option("--all-groups", help="Each group in turn.")] = False,
-    cluster: Clusters = None,
-    again: Annotated[
-        bool, typer.Option("--again", help="Render and run hooks even where nothing has changed.")
-    ] = False,
-    no_wait: NoWait = False,
-    output: Format = "text",
-) -> None:
-    """Deploy a version to a group's clusters, and wait until it is healthy."""
-    if group and all_groups:
-        raise typer.BadParameter("give either --group or --all-groups")
-    api = Api.from_environment()
-    body = {"version": version, "allGroups": all_groups, "again": again, **scope(group, cluster)}
-    follow(api, api.post("services", service, "deploy", **body), output=output, no_wait=no_wait)
-
-
-@commands.command()
-def rollback(
-    service: Service,
-    group: Groups = None,
-    cluster: Clusters = None,
-    to: Annotated[str | None, typer.Option(metavar="VERSION", help="Go to this version.")] = None,
-    no_wait: NoWait = False,
-    output: Format = "text",
-) -> None:
-    """Return to the last good version. Doing it again goes further back."""
-    api = Api.from_environment()
-    started = api.post("services", service, "rollback", to=to, **scope(group, cluster))
-    follow(api, started, output=output, no_wait=no_wait)
-
-
-@commands.command()
-def restart(
-    service: Service,
-    group: Groups = None,
-    cluster: Clusters = None,
-    no_wait: NoWait = False,
-    output: Format = "text",
-) -> None:
-    """Replace the pods of a service's workloads. No hook runs."""
-    api = Api.from_environment()
-    started = api.post("services", service, "restart", **scope(group, cluster))
-    follow(api, started, output=output, no_wait=no_wait)
-
-
-@commands.command()
-def remove(
-    service: Service,
-    group: Groups = None,
-    cluster: Clusters = None,
-    keep_objects: Annotated[
-        bool, typer.Option("--keep-objects", help="Stop managing the objects, but leave them.")
-    ] = False,
-    no_hooks: Annotated[bool, typer.Option("--no-hooks", help="Run no delete hooks.")] = False,
-    yes: Yes = False,
-    no_wait: NoWait = False,
-    output: Format = "text",
-) -> None:
-    """Uninstall a service. Volumes, namespaces and CRDs are kept."""
-    api = Api.from_environment()
-    where = some(cluster or [f"the group {name}" for name in group or []]) or "every cluster"
-    question = f"Stop managing {service} on" if keep_objects else f"Uninstall {service} from"
-    confirm(f"{question} {where}?", yes=yes)
-    started = api.post(
-        "services",
-        service,
-        "remove",
-        keepObjects=keep_objects,
-        noHooks=no_hooks,
-        **scope(group, cluster),
-    )
-    follow(api, started, output=output, no_wait=no_wait)
-
-
-@commands.command()
-def suspend(
-    service: Service, group: Groups = None, cluster: Clusters = None, output: Format = "text"
-) -> None:
-    """Stop repairing drift, and hold new versions back."""
-    result = Api.from_environment().post("services", service, "suspend", **scope(group, cluster))
-    show(output, result, f"Suspended {service} on {some(result['clusters'])}")
-
-
-@commands.command()
-def resume(
-    service: Service, group: Groups = None, cluster: Clusters = None, output: Format = "text"
-) -> None:
-    """Undo `suspend`."""
-    result = Api.from_environment().post("services", service, "resume", **scope(group, cluster))
-    show(output, result, f"Resumed {service} on {some(result['clusters'])}")
+rollout = typer.Typer(help="Look at rollouts, and steer them.", no_args_is_help=True)
+Id = Annotated[int, typer.Argument(metavar="ID", min=0)]
+Wait = Annotated[bool, typer.Option(help="Follow it, and exit with its result.")]
 
 
 @rollout.command("list")
@@ -123,20 +28,89 @@ def list_rollouts(
 
 
 @rollout.command("show")
-def show_rollout(
-    rollout_id: Annotated[int, typer.Argument(metavar="ID")],
-    wait: Annotated[
-        bool, typer.Option("--wait", help="Follow it, and exit with its result.")
-    ] = False,
-    output: Format = "text",
-) -> None:
-    """Show a rollout and each of its clusters."""
+def show_rollout(rollout_id: Id, wait: Wait = False, output: Format = "text") -> None:
+    """Show a rollout: its plan, its checks and each of its clusters."""
     api = Api.from_environment()
     if wait:
         return follow(api, {"id": rollout_id}, output=output, no_wait=False)
     result = api.get("rollouts", rollout_id, limit=100_000)
-    show(output, result, summary(result))
-    if output != "json":
-        columns = ["cluster", "group", "version", "state", "message"]
-        show_rows(output, result["clusters"], columns, empty="It has no clusters.")
+    lines = [summary(result), f"Started by {result['actor']} ({result['cause']})"]
+    lines += [f"Reason: {result['reason']}"] * bool(result["reason"])
+    show(output, result, "\n".join([*lines, *plan_lines(result["waves"], result["kind"])]))
+    tables = {
+        "rollouts": ["id", "service", "version", "state", "message"],
+        "checks": ["name", "wave", "moment", "outcome", "message"],
+        "clusters": ["cluster", "service", "group", "wave", "version", "state", "message"],
+    }
+    for key, columns in tables.items():
+        if output != "json" and result[key]:
+            print()
+            show_rows(output, result[key], columns, empty="")
     return None
+
+
+@rollout.command()
+def approve(rollout_id: Id, wait: Wait = False, output: Format = "text") -> None:
+    """Let the wave that waits for approval begin."""
+    _steer(rollout_id, "approve", {}, wait=wait, output=output)
+
+
+@rollout.command()
+def pause(rollout_id: Id, output: Format = "text") -> None:
+    """Tell no further cluster. A failure still rolls it back."""
+    _steer(rollout_id, "pause", {}, wait=False, output=output)
+
+
+@rollout.command()
+def resume(
+    rollout_id: Id,
+    skip_checks: SkipChecks = False,
+    override_freeze: OverrideFreeze = False,
+    reason: Reason = None,
+    wait: Wait = False,
+    output: Format = "text",
+) -> None:
+    """Go on after a pause or a halt, or past checks or a freeze that hold it."""
+    body = exceptions(reason, skip_checks=skip_checks, override_freeze=override_freeze)
+    _steer(rollout_id, "resume", body, wait=wait, output=output)
+
+
+@rollout.command()
+def retry(rollout_id: Id, wait: Wait = True, output: Format = "text") -> None:
+    """Try the failed clusters again, or a rollout that was halted, aborted or rolled back."""
+    _steer(rollout_id, "retry", {}, wait=wait, output=output)
+
+
+@rollout.command()
+def skip(
+    rollout_id: Id,
+    names: Annotated[list[str] | None, typer.Argument(metavar="CLUSTER...")] = None,
+    cluster: Clusters = None,
+    wait: Wait = False,
+    output: Format = "text",
+) -> None:
+    """Go on without these clusters."""
+    if not (clusters := (names or []) + (cluster or [])):
+        raise typer.BadParameter("name at least one cluster")
+    _steer(rollout_id, "skip", {"clusters": clusters}, wait=wait, output=output)
+
+
+@rollout.command()
+def abort(
+    rollout_id: Id,
+    rollback: Annotated[
+        bool, typer.Option("--rollback", help="Also put back the clusters that it has changed.")
+    ] = False,
+    output: Format = "text",
+) -> None:
+    """Stop it for good. The clusters that it has changed stay as they are."""
+    _steer(rollout_id, "abort", {"rollback": rollback}, wait=rollback, output=output)
+
+
+def _steer(rollout_id: int, verb: str, body: dict[str, Any], *, wait: bool, output: str) -> None:
+    api = Api.from_environment()
+    result = api.post("rollouts", rollout_id, verb, **body)
+    if wait:
+        wanted = ("aborted", "rolled_back") if verb == "abort" else ("succeeded",)
+        return follow(api, result, output=output, no_wait=False, wanted=wanted)
+    return show(output, result, summary(result))

@@ -26,6 +26,11 @@ def status(
 ) -> None:
     """Show what each cluster should run, what it runs, and how that is doing."""
     rows = Api.from_environment().get("status", service=service, cluster=cluster, state=state)
+    if output != "json":
+        rows = [
+            row | {"desired": f"{row['desired']} (pinned)"} if row["pinned"] else row
+            for row in rows
+        ]
     columns = ["service", "cluster", "group", "desired", "running", "state", "message"]
     show_rows(output, rows, columns, empty="Nothing matches." if state else "Nothing is deployed.")
 
@@ -34,8 +39,44 @@ def status(
 def versions(service: Service, output: Format = "text") -> None:
     """List a service's versions, newest first."""
     rows = Api.from_environment().get("services", service, "versions")
-    columns = ["version", "published_at", "published_by", "default_for"]
+    columns = [
+        "version",
+        "published_at",
+        "published_by",
+        "default_for",
+        "commit",
+        "build",
+        "message",
+    ]
+    if output != "json":
+        rows = [row | {"commit": (row["commit"] or "")[:10]} for row in rows]
     show_rows(output, rows, columns, empty="No versions yet.")
+
+
+@commands.command()
+def explain(
+    service: Service,
+    cluster: Annotated[str, typer.Argument(metavar="CLUSTER")],
+    output: Format = "text",
+) -> None:
+    """Show why a cluster has this version: the rule, the rollout, the person and the commit."""
+    result = Api.from_environment().get("services", service, "clusters", cluster, "explanation")
+    rollout, version = result["rollout"] or {}, result["version"] or {}
+    facts = {
+        "Version": result["desired"] and f"{result['desired']}, {result['state']}",
+        "Running": result["running"] != result["desired"] and result["running"],
+        "Group": result["group"] and f"{result['group']}, which selects {result['rule']}",
+        "Default": result["group_default"],
+        "Why": result["why"],
+        "Since": result["since"],
+        "Rollout": rollout and "{id}, {state}, by {actor}".format_map(rollout),
+        "Reason": rollout.get("reason"),
+        "Approved": ", ".join(result["approved_by"]),
+        "Published": version and "{published_at} by {published_by}".format_map(version),
+        **{key.title(): version.get(key) for key in ("commit", "build", "message")},
+    }
+    lines = [*facts.items(), *(("Note", text) for text in result["notes"])]
+    show(output, result, "\n".join(f"{label + ':':11}{text}" for label, text in lines if text))
 
 
 @commands.command()

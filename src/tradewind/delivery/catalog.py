@@ -1,9 +1,12 @@
 """Looking up services, their versions and their groups' defaults."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 
+from tradewind.checks.spec import STORED
+from tradewind.delivery.rules import Rule
 from tradewind.delivery.spec import Content, ServiceRecord
 from tradewind.delivery.tables import group_defaults, services, sources, versions
 from tradewind.delivery.values import Version
@@ -15,18 +18,29 @@ from tradewind.storage.views import Time, View
 HISTORY = 50
 _RECORD = sa.select(services.c.record).where(services.c.name == sa.bindparam("service"))
 _VERSION = (
-    sa.select(versions.c.content, versions.c.published_at, sources.c.expressions, versions.c.groups)
+    sa.select(
+        versions.c.content,
+        versions.c.published_at,
+        sources.c.expressions,
+        *versions.c["groups", "irreversible"],
+    )
     .join_from(versions, sources)
     .where(versions.c.service == sa.bindparam("service"), versions.c.name == sa.bindparam("name"))
 )
 _DEFAULTS = sa.select(group_defaults).where(group_defaults.c.service == sa.bindparam("service"))
-_parse_record = lru_cache(maxsize=4096)(ServiceRecord.model_validate_json)
+_parse_record = lru_cache(maxsize=4096)(partial(ServiceRecord.model_validate_json, context=STORED))
+RULES = TypeAdapter(dict[str, Rule])
+_parse_rules = lru_cache(maxsize=4096)(RULES.validate_json)
 
 
 class VersionView(View):
     version: str
     digest: str
     source: str
+    commit: str | None
+    build: str | None
+    message: str | None
+    irreversible: bool
     published_at: Time
     published_by: str
     default_for: list[str]
@@ -53,16 +67,20 @@ def version(connection: sa.Connection, service: str, name: str) -> Version:
     if name == ADOPTED:  # the cluster keeps its objects
         return Version(name, Content(source="sha256:" + "0" * 64))
     if row := connection.execute(_VERSION, {"service": service, "name": name}).first():
-        return Version(name, Content.model_validate_json(row.content), *row[1:])
+        content, rules = Content.model_validate_json(row.content), _parse_rules(row.groups)
+        return Version(name, content, row.published_at, row.expressions, rules, row.irreversible)
     known = connection.scalars(sa.select(versions.c.name).where(versions.c.service == service))
     raise NotFound(f"{service} has no version {name}{near_miss(name, known)}")
 
 
-def list_versions(connection: sa.Connection, service: str) -> list[VersionView]:
+def list_versions(
+    connection: sa.Connection, service: str, *, only: str | None = None
+) -> list[VersionView]:
     """Newest first."""
     groups, histories = record(connection, service).groups, defaults(connection, service)
     shown = (column for column in versions.c if column.name != "content")
     query = sa.select(*shown).where(versions.c.service == service)
+    query = query.where(versions.c.name == only) if only else query
     return [
         VersionView(
             **row._mapping,
@@ -83,6 +101,10 @@ def set_defaults(transaction: Transaction, service: str, group: str, history: li
     transaction.upsert(
         group_defaults, [{"service": service, "group_name": group, "history": history}]
     )
+
+
+def default(connection: sa.Connection, service: str, group: str) -> str | None:
+    return next(reversed(defaults(connection, service).get(group, [])), None)
 
 
 def advanced(history: list[str], name: str) -> list[str]:

@@ -1,20 +1,39 @@
-"""What users ask of a service: deploy, restart, remove, suspend and resume."""
+"""The commands that start a rollout: deploy, restart and remove."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
+
+import sqlalchemy as sa
 
 from tradewind.access.tokens import Caller
-from tradewind.delivery import catalog, placements, rollouts, tables, targets
-from tradewind.delivery.placements import Kind, Move, Placement, Reassigned
-from tradewind.delivery.progress import UNDER_WAY
-from tradewind.delivery.rollouts import Wave
+from tradewind.checks.spec import installed_type
+from tradewind.connections import registry
+from tradewind.delivery import catalog, catch_up, placements, tables
+from tradewind.delivery.placements import Kind, Placement
+from tradewind.delivery.rollouts import starting
+from tradewind.delivery.rollouts.advance import advance
+from tradewind.delivery.rollouts.plan import Plan
+from tradewind.delivery.rollouts.planning import Planner
+from tradewind.delivery.rollouts.starting import Exceptions
+from tradewind.delivery.rollouts.store import Rollout
 from tradewind.delivery.scope import Scope, members, placed
 from tradewind.delivery.spec import ServiceRecord
-from tradewind.delivery.values import Resolver
+from tradewind.delivery.values import Resolver, Version
 from tradewind.errors import Conflict, Invalid
-from tradewind.events.log import append, event
 from tradewind.fleet.clusters import Cluster
 from tradewind.protocol.messages import ADOPTED, REMOVALS, Removal
-from tradewind.storage.database import Transaction
+from tradewind.storage.database import Transaction, in_batches
+
+
+class Change(Scope, Exceptions):
+    pass
+
+
+class Deploy(Change):
+    version: str
+    all_groups: bool = False
+    again: bool = False
 
 
 def authorize(caller: Caller, record: ServiceRecord, groups: Iterable[str]) -> None:
@@ -23,108 +42,136 @@ def authorize(caller: Caller, record: ServiceRecord, groups: Iterable[str]) -> N
 
 
 def deploy(
-    transaction: Transaction,
-    service: str,
-    version: str,
-    scope: Scope,
-    caller: Caller,
-    *,
-    all_groups: bool = False,
-    again: bool = False,
+    transaction: Transaction, service: str, asked: Deploy, caller: Caller, **about: Any
 ) -> int:
-    """One wave for each group, in the groups' order."""
-    record = catalog.record(transaction.connection, service)
-    if all_groups and scope.groups:
+    rollout = prepare_deploy(transaction, service, asked, caller, **about)
+    advance(transaction, rollout)
+    return rollout.id
+
+
+def prepare_deploy(
+    transaction: Transaction, service: str, asked: Deploy, caller: Caller, **about: Any
+) -> Rollout:
+    """Puts it on record, and tells no cluster yet. `about` are further fields of the rollout."""
+    connection = transaction.connection
+    record = catalog.record(connection, service)
+    if asked.all_groups and asked.groups:
         raise Invalid("give either --group or --all-groups")
-    if len(record.groups) > 1 and not (all_groups or scope.groups or scope.clusters):
+    if len(record.groups) > 1 and not (asked.all_groups or asked.groups or asked.clusters):
         groups = ", ".join(record.groups)
         raise Invalid(
             f"{service} has the groups {groups}; choose with --group, or give --all-groups"
         )
-    if version == ADOPTED:
+    if asked.version == ADOPTED:
         raise Invalid(f"{ADOPTED} can only be rolled back to")
-    resolver = Resolver(record, catalog.version(transaction.connection, service, version))
-    chosen = members(transaction.connection, record, scope)
-    authorize(caller, record, chosen)
-    whole = [] if scope.clusters else list(chosen)
-    waves = [
-        Wave(
-            moves_to(transaction, resolver, [(cluster, group) for cluster in clusters]),
-            record.timeout(group),
-            default_for=(group,) if whole else (),
-        )
-        for group, clusters in chosen.items()
-    ]
-    kind: Kind = "redeploy" if again else "deploy"
-    return rollouts.start(
-        transaction, service, kind, waves, version=version, groups=whole, actor=caller.name
+    version, chosen = (
+        catalog.version(connection, service, asked.version),
+        members(connection, record, asked),
     )
+    kind: Kind = "redeploy" if asked.again else "deploy"
+    is_auto = about.get("cause") == "auto"  # the record asks for it, not the publisher
+    if not is_auto:
+        authorize(caller, record, chosen)
+    planner = plan_deploy(
+        connection, record, version, chosen, is_partial=bool(asked.clusters), again=asked.again
+    )
+    if asked.clusters and about.get("cause") != "pin":
+        refuse_pinned((t.cluster, planner.current.get(t.cluster.id)) for t in planner.targets)
+    if not asked.skip_checks:
+        require_connections(connection, planner.plan)
+    placements.store_inputs(transaction, planner.resolved.values())
+    rollout = Rollout(
+        plan=planner.plan,
+        service=service,
+        kind=kind,
+        version=version.name,
+        actor=caller.name,
+        **about,
+    )
+    starting.create(transaction, rollout, planner.targets, () if asked.clusters else chosen)
+    if not is_auto:
+        starting.admit(transaction, rollout, planner.targets, asked, caller)
+    return rollout
 
 
-def moves_to(
-    transaction: Transaction, resolver: Resolver, where: list[tuple[Cluster, str]]
-) -> list[Move]:
-    resolved = [resolver.resolve(group, cluster.name, cluster.labels) for cluster, group in where]
-    placements.store_inputs(transaction, resolved)
-    service, version = resolver.record.name, resolver.version.name
-    return [
-        Move(service, cluster.id, group, version, inputs.digest)
-        for (cluster, group), inputs in zip(where, resolved, strict=True)
-    ]
+def plan_deploy(
+    connection: sa.Connection,
+    record: ServiceRecord,
+    version: Version,
+    chosen: dict[str, list[Cluster]],
+    *,
+    is_partial: bool,
+    again: bool = False,
+) -> Planner:
+    planner = Planner(record, placements.of_service(connection, record.name), is_partial=is_partial)
+    resolver, defaults = Resolver(record, version), catalog.defaults(connection, record.name)
+    for group, clusters in chosen.items():
+        is_default = defaults.get(group, [])[-1:] == [version.name]
+        planner.deploy(group, resolver, clusters, is_default=is_default, again=again)
+    return planner
 
 
-def restart(transaction: Transaction, service: str, scope: Scope, caller: Caller) -> int:
-    record, found = installed(transaction, service, scope, caller)
+def require_connections(connection: sa.Connection, plan: Plan) -> list[registry.ConnectionView]:
+    """A misspelt name is better found now than with the first wave deployed."""
+    found = []
+    for check in (check for stage in plan.stages.values() for check in stage.checks):
+        if (needed := installed_type(check.type).connection_type) and check.connection:
+            found.append(used := registry.show(connection, check.connection))
+            if used.type != needed:
+                raise Invalid(
+                    f"the check {check.name} needs a connection of the type {needed}, "
+                    f"and {used.name} has the type {used.type}"
+                )
+    return found
+
+
+def refuse_pinned(found: Iterable[tuple[Cluster, Placement | None]]) -> None:
+    for cluster, placement in found:
+        if placement and placement.pinned:
+            raise Conflict(
+                f"{placement.service} is pinned on {cluster.name}; unpin it, or pin another version"
+            )
+
+
+def restart(transaction: Transaction, service: str, asked: Change, caller: Caller) -> int:
+    record, found = installed(transaction, service, asked, caller)
     if held := [cluster.name for cluster, placement in found if placement.suspended]:
         raise Conflict(f"{service} is suspended on {held[0]}; resume it first")
-    wave = _in_place(record, [placement for _, placement in found])
-    return rollouts.start(transaction, service, "restart", [wave], actor=caller.name)
+    planner = _in_place(record, found, is_routine=True)
+    rollout = Rollout(plan=planner.plan, service=service, kind="restart", actor=caller.name)
+    starting.create(transaction, rollout, planner.targets)
+    starting.admit(transaction, rollout, planner.targets, asked, caller)
+    advance(transaction, rollout)
+    return rollout.id
 
 
 def remove(
     transaction: Transaction,
     service: str,
-    scope: Scope,
+    asked: Change,
     caller: Caller,
     *,
     how: Removal = "remove",
 ) -> int:
-    record = catalog.record(transaction.connection, service)
-    found = [placement for _, placement in placed(transaction.connection, record, scope)]
-    defaults = catalog.defaults(transaction.connection, service)
-    whole = [] if scope.clusters else scope.groups or list({*record.groups, *defaults})
-    authorize(caller, record, [*whole, *(placement.group_name for placement in found)])
+    connection, table = transaction.connection, tables.placements
+    record = catalog.record(connection, service)
+    found, defaults = placed(connection, record, asked), catalog.defaults(connection, service)
+    whole = [] if asked.clusters else asked.groups or list({*record.groups, *defaults})
+    authorize(caller, record, [*whole, *(placement.group_name for _, placement in found)])
+    sent = [(cluster, placement) for cluster, placement in found if placement.inputs]
+    planner = _in_place(record, sent, is_partial=bool(asked.clusters))
+    rollout = Rollout(plan=planner.plan, service=service, kind=how, actor=caller.name)
+    starting.create(transaction, rollout, planner.targets, whole)
+    starting.admit(transaction, rollout, planner.targets, asked, caller)
     for group in whole:  # or the next cluster to join would get it
         catalog.set_defaults(transaction, service, group, [])
-    table = tables.placements
-    for never_sent in (placement for placement in found if not placement.inputs):
-        gone = (table.c.service == service) & (table.c.cluster_id == never_sent.cluster_id)
-        transaction.execute(table.delete().where(gone))
-    wave = _in_place(record, [placement for placement in found if placement.inputs])
-    return rollouts.start(transaction, service, how, [wave], groups=whole, actor=caller.name)
-
-
-def set_suspended(
-    transaction: Transaction, service: str, scope: Scope, caller: Caller, *, suspended: bool
-) -> list[str]:
-    """Returns the names of the clusters."""
-    _, found = installed(transaction, service, scope, caller)
-    changed = [(cluster, p) for cluster, p in found if p.suspended != suspended]
-    news = []
-    for cluster, placement in changed:
-        placement.suspended, placement.revision = suspended, placement.revision + 1
-        transaction.signals.add(Reassigned(cluster.id, service))
-        if placement.state in UNDER_WAY:
-            state = "suspended" if suspended else "pending" if cluster.online else "offline"
-            news.append(targets.News(placement.rollout_id, cluster.id, state, ""))
-    placements.save(transaction, [placement for _, placement in changed])
-    targets.update(transaction, news)
-    kind = "placement.suspended" if suspended else "placement.resumed"
-    append(
-        transaction,
-        *(event(kind, actor=caller.name, service=service, cluster=c.name) for c, _ in changed),
-    )
-    return [cluster.name for cluster, _ in found]
+        catch_up.redirect(transaction, service, group, None, by=rollout.id)
+    for ids in in_batches(cluster.id for cluster, _ in found):
+        these = (table.c.service == service) & table.c.cluster_id.in_(ids)
+        catch_up.cancel(transaction, these)
+        transaction.execute(table.delete().where(these, table.c.inputs.is_(None)))
+    advance(transaction, rollout)
+    return rollout.id
 
 
 def installed(
@@ -139,6 +186,11 @@ def installed(
     return record, found
 
 
-def _in_place(record: ServiceRecord, found: list[Placement]) -> Wave:
-    moves = [Move(p.service, p.cluster_id, p.group_name, p.version, p.inputs) for p in found]
-    return Wave(moves, max((record.timeout(move.group_name) for move in moves), default=0))
+def _in_place(record: ServiceRecord, found: list[tuple[Cluster, Placement]], **how: Any) -> Planner:
+    planner = Planner(record, {cluster.id: placement for cluster, placement in found}, **how)
+    by_group: dict[str, list[Cluster]] = defaultdict(list, {group: [] for group in record.groups})
+    for cluster, placement in found:
+        by_group[placement.group_name].append(cluster)
+    for group in [group for group in by_group if by_group[group]] or [""]:
+        planner.in_place(group, by_group[group])
+    return planner

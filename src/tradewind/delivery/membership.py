@@ -1,9 +1,15 @@
 """Keeping each cluster on its groups' default versions as clusters come, change and go."""
 
+from collections.abc import Mapping
+
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, placements, tables, targets
-from tradewind.delivery.placements import Move, Placement
+from tradewind.delivery import catalog, catch_up, placements, tables
+from tradewind.delivery.placements import Placement
+from tradewind.delivery.rollouts import moves, targets
+from tradewind.delivery.rollouts.advance import advance
+from tradewind.delivery.rollouts.store import MOVES
+from tradewind.delivery.rollouts.targets import Engagement
 from tradewind.delivery.spec import ServiceRecord
 from tradewind.delivery.values import Resolver
 from tradewind.errors import Invalid
@@ -11,62 +17,110 @@ from tradewind.events.log import append, event
 from tradewind.fleet import clusters
 from tradewind.fleet.clusters import Cluster
 from tradewind.protocol.messages import REMOVALS
-from tradewind.storage.database import Transaction
+from tradewind.storage.database import Transaction, in_batches
+from tradewind.storage.views import View
 
-Wanted = tuple[Resolver, str, Cluster]  # a version, for this group, on this cluster
+
+class Consequences(View):
+    rollouts: list[int] = []
+    warnings: list[str] = []
+
+
+def join(transaction: Transaction, cluster: Cluster, *, actor: str) -> list[str]:
+    """Gives a new cluster its defaults, whatever is frozen. Returns warnings."""
+    connection, wanted = transaction.connection, []
+    defaults = _defaults(connection)
+    for record in catalog.records(connection):
+        group = record.group_of(cluster.name, cluster.labels)
+        if group and (name := defaults.get((record.name, group))):
+            resolver = Resolver(record, catalog.version(connection, record.name, name))
+            wanted.append((resolver, group, cluster))
+    return catch_up.install(transaction, wanted, "join", actor=actor)
+
+
+def _defaults(connection: sa.Connection) -> dict[tuple[str, str], str]:
+    rows = connection.execute(sa.select(tables.group_defaults))
+    return {(row.service, row.group_name): row.history[-1] for row in rows if row.history}
 
 
 def follow_labels(
-    transaction: Transaction, cluster: Cluster, before: dict[str, str] | None, *, actor: str
-) -> list[str]:
-    """Installs what matches a new or relabelled cluster, and never uninstalls. Returns warnings."""
-    connection = transaction.connection
-    current = placements.of_cluster(connection, cluster.id)
-    defaults = {
-        (row.service, row.group_name): row.history[-1]
-        for row in connection.execute(sa.select(tables.group_defaults))
-        if row.history
-    }
-    wanted: list[Wanted] = []
-    regrouped = []
+    transaction: Transaction, cluster: Cluster, before: dict[str, str], *, actor: str
+) -> Consequences:
+    """Starts a rollout for each service that the new labels change. It never uninstalls."""
+    connection, result = transaction.connection, Consequences()
+    current, defaults = placements.of_cluster(connection, cluster.id), _defaults(connection)
+    engaged = targets.engagements(connection, cluster.id)
     for record in catalog.records(connection):
-        group, placement = record.group_of(cluster.labels), current.get(record.name)
-        has_moved = before is None or record.group_of(before) != group
-        if has_moved and before is not None and not (placement and placement.action in REMOVALS):
-            targets.skip(transaction, cluster.id, "it left the group", record.name)
-            if placement:
-                placement.rollout_id = None
+        service, placement = record.name, current.get(record.name)
+        mine = [one for one in engaged if one.service == service]
+        group = record.group_of(cluster.name, cluster.labels)
+        has_moved = group != record.group_of(cluster.name, before)
         if placement and has_moved:
-            regrouped.append(_put_in(placement, group))
-        if group is None:
+            _regroup_one(transaction, placement, group)
+            if placement.orphaned and placement.inputs:
+                orphaned = event(
+                    "placement.orphaned", actor=actor, service=service, cluster=cluster.name
+                )
+                append(transaction, orphaned)
+                result.warnings.append(
+                    f"{service} no longer matches and is left in place, orphaned"
+                )
+        if _is_leaving(placement, mine):
             continue
-        name = defaults.get((record.name, group)) if has_moved else None
-        if name:
-            wanted.append(
-                (Resolver(record, catalog.version(connection, record.name, name)), group, cluster)
+        names = {one.version for one in mine} | ({placement.version} if placement else set())
+        changed = {
+            name
+            for name in names - {""}
+            if group
+            and not has_moved
+            and _inputs_differ(connection, record, name, group, cluster, before)
+        }
+        if not (has_moved or changed):
+            continue
+        why = "it left the group" if has_moved else "its labels changed"
+        targets.take_out(transaction, [one.rollout_id for one in mine], [cluster.id], "left", why)
+        default = defaults.get((service, group or ""))
+        if group and (name := _destination(placement, mine, default, has_moved=has_moved)):
+            move, warnings = moves.create(
+                transaction, record, {group: (name, [cluster])}, "relabel", actor
             )
-        elif placement and placement.action not in REMOVALS and before is not None:
-            resolver = Resolver(record, catalog.version(connection, record.name, placement.version))
-            if _inputs_differ(resolver, group, cluster, before):
-                wanted.append((resolver, group, cluster))
-    if before is not None:
-        _skip_where_planned_for_old_labels(transaction, cluster, before)
-    placements.save(transaction, regrouped)
-    orphans = [placement.service for placement in regrouped if placement.orphaned]
-    append(
-        transaction,
-        *(
-            event("placement.orphaned", actor=actor, service=s, cluster=cluster.name)
-            for s in orphans
-        ),
-    )
-    notes = [f"{service} no longer matches and is left in place, orphaned" for service in orphans]
-    return notes + _install(transaction, wanted, actor)
+            result.warnings += warnings
+            if move:
+                advance(transaction, move)
+                result.rollouts.append(move.id)
+    return result
+
+
+def _is_leaving(placement: Placement | None, engaged: list[Engagement]) -> bool:
+    if placement and (placement.action in REMOVALS or placement.owed in REMOVALS):
+        return True
+    return any(one.kind in REMOVALS for one in engaged)
+
+
+def _destination(
+    placement: Placement | None, engaged: list[Engagement], default: str | None, *, has_moved: bool
+) -> str | None:
+    """Taken out of a rollout, a cluster is as one that joins during it: it gets the default."""
+    if not placement or not placement.inputs:
+        return default
+    if placement.pinned:
+        return placement.version
+    was_on_its_way = placement.owed == "deploy" or any(one.cause in MOVES for one in engaged)
+    if has_moved:
+        return default
+    return (default if was_on_its_way or placement.on_trial else None) or placement.version
 
 
 def _inputs_differ(
-    resolver: Resolver, group: str, cluster: Cluster, before: dict[str, str]
+    connection: sa.Connection,
+    record: ServiceRecord,
+    version: str,
+    group: str,
+    cluster: Cluster,
+    before: dict[str, str],
 ) -> bool:
+    resolver = Resolver(record, catalog.version(connection, record.name, version))
+
     def digest(labels: dict[str, str]) -> str | None:
         try:
             return resolver.resolve(group, cluster.name, labels).digest
@@ -76,105 +130,64 @@ def _inputs_differ(
     return digest(before) != digest(cluster.labels)
 
 
-def _skip_where_planned_for_old_labels(
-    transaction: Transaction, cluster: Cluster, before: dict[str, str]
-) -> None:
-    """Such a cluster catches up, with its new labels, once its wave has passed."""
-    connection = transaction.connection
-    for service, group, name in targets.queued(connection, cluster.id):
-        resolver = Resolver(
-            catalog.record(connection, service), catalog.version(connection, service, name)
-        )
-        if _inputs_differ(resolver, group, cluster, before):
-            targets.skip(transaction, cluster.id, "its labels changed", service)
+def _regroup_one(transaction: Transaction, placement: Placement, group: str | None) -> None:
+    _put_in(placement, group)
+    placements.save(transaction, [placement])
+    _forget_old_groups_version(transaction, placement.service, [placement.cluster_id])
 
 
-def catch_up(transaction: Transaction, service: str, group: str, name: str, *, since: int) -> None:
-    """Gives a new default to the clusters that joined the group while rollout `since` ran."""
-    connection = transaction.connection
-    record, current = (
-        catalog.record(connection, service),
-        placements.of_service(connection, service),
-    )
-    late = [
-        cluster
-        for cluster in clusters.active(connection)
-        if (cluster.id not in current or current[cluster.id].chosen_by < since)
-        and record.group_of(cluster.labels) == group
-    ]
-    if late:
-        resolver = Resolver(record, catalog.version(connection, service, name))
-        _install(transaction, [(resolver, group, cluster) for cluster in late], "server")
-
-
-def _install(transaction: Transaction, wanted: list[Wanted], actor: str) -> list[str]:
-    keys = [(cluster.id, resolver.record.name) for resolver, _, cluster in wanted]
-    current = placements.by_keys(transaction.connection, keys)
-    moves, resolved, unresolved, events, warnings = [], [], [], [], []
-    for resolver, group, cluster in wanted:
-        service, name = resolver.record.name, resolver.version.name
-        old = current.get((cluster.id, service))
-        try:
-            resolved.append(resolver.resolve(group, cluster.name, cluster.labels))
-        except Invalid as error:
-            warnings.append(f"{service} {name} cannot be deployed {error}")
-            if not (old and old.inputs):  # what runs there stays as it is
-                unresolved.append(
-                    Placement(
-                        service, cluster.id, group, version=name, state="failed", message=str(error)
-                    )
-                )
-            continue
-        if old and old.rollout_id:
-            targets.skip(transaction, cluster.id, "its labels changed", service)
-        moves.append(Move(service, cluster.id, group, name, resolved[-1].digest))
-        events.append(
-            event(
-                "placement.followed",
-                actor=actor,
-                service=service,
-                cluster=cluster.name,
-                version=name,
+def regroup(transaction: Transaction, record: ServiceRecord, renamed: Mapping[str, str]) -> int:
+    """Notes each placement's group under a new record, and counts the changes. It moves none."""
+    current, moved = placements.of_service(transaction.connection, record.name), []
+    for cluster in clusters.active(transaction.connection) if current else ():
+        if placement := current.get(cluster.id):
+            placement.placed_as = renamed.get(placement.placed_as, placement.placed_as)
+            was = (
+                None
+                if placement.orphaned
+                else renamed.get(placement.group_name, placement.group_name)
             )
-        )
-    placements.store_inputs(transaction, resolved)
-    placements.place(transaction, "deploy", moves)
-    placements.save(transaction, unresolved)
-    append(transaction, *events)
-    return warnings
+            _put_in(placement, group := record.group_of(cluster.name, cluster.labels))
+            moved += [cluster.id] * (group != was)
+    placements.save(transaction, current.values())
+    _forget_old_groups_version(transaction, record.name, moved)
+    return len(moved)
 
 
-def regroup(transaction: Transaction, record: ServiceRecord) -> None:
-    """Notes which group each placement is in under a new record. It moves none of them."""
-    if current := placements.of_service(transaction.connection, record.name):
-        members = (c for c in clusters.active(transaction.connection) if c.id in current)
-        placements.save(
-            transaction, [_put_in(current[c.id], record.group_of(c.labels)) for c in members]
-        )
+def _forget_old_groups_version(transaction: Transaction, service: str, moved: list[int]) -> None:
+    table = tables.placements
+    for ids in in_batches(moved):
+        these = (table.c.service == service) & table.c.cluster_id.in_(ids)
+        catch_up.cancel(transaction, these & (table.c.owed == "deploy"))
 
 
-def _put_in(placement: Placement, group: str | None) -> Placement:
+def _put_in(placement: Placement, group: str | None) -> None:
     placement.group_name, placement.orphaned = group or placement.group_name, group is None
-    return placement
+
+
+def set_online(transaction: Transaction, states: Mapping[int, bool]) -> None:
+    clusters.set_online(transaction, states)
+    targets.wake_for(transaction, states)
+    for ids in in_batches(key for key, online in states.items() if online):
+        catch_up.wake_if_owed(transaction, tables.placements.c.cluster_id.in_(ids))
 
 
 def leave(transaction: Transaction, cluster: Cluster, *, actor: str) -> None:
     """Stops tracking an archived cluster. The cluster is not told, so it keeps what it runs."""
     left = placements.of_cluster(transaction.connection, cluster.id).values()
-    append(
-        transaction,
-        *(
-            event(
-                "placement.archived",
-                actor=actor,
-                service=p.service,
-                cluster=cluster.name,
-                running=p.running,
-            )
-            for p in left
-        ),
+    events = (
+        event(
+            "placement.archived",
+            actor=actor,
+            service=p.service,
+            cluster=cluster.name,
+            running=p.running,
+        )
+        for p in left
     )
+    append(transaction, *events)
     transaction.execute(
         tables.placements.delete().where(tables.placements.c.cluster_id == cluster.id)
     )
-    targets.skip(transaction, cluster.id, "the cluster was removed")
+    ids = [one.rollout_id for one in targets.engagements(transaction.connection, cluster.id)]
+    targets.take_out(transaction, ids, [cluster.id], "left", "the cluster was removed")

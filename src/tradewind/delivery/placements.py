@@ -47,6 +47,18 @@ class Placement:
     restarted_at: str = ""
     rollout_id: int | None = None
     chosen_by: int = 0
+    why: str = ""
+    placed_by: int | None = None
+    placed_at: float = 0
+    placed_as: str = ""
+    pinned: bool = False
+    on_trial: bool = False
+    has_worked: bool = False
+    fallback_version: str | None = None
+    fallback_inputs: str | None = None
+    owed: Kind | None = None
+    owed_version: str = ""
+    owed_by: int = 0
     awaited_revision: int = 0
     state: State = "pending"
     message: str = ""
@@ -55,13 +67,25 @@ class Placement:
     good_versions: list[str] = field(default_factory=list)
     repaired_at: float = 0
 
+    def is_unhealthy_apart_from(self, inputs: str | None) -> bool:
+        """Whether it is unwell for some other reason than an earlier try of these inputs."""
+        if not self.inputs or (self.on_trial and self.inputs == inputs):
+            return False
+        return self.state == "failed" or (self.state == "progressing" and self.has_worked)
+
 
 class Move(NamedTuple):
-    service: str
-    cluster_id: int
     group_name: str
     version: str
     inputs: str | None
+
+
+class Origin(NamedTuple):
+    why: str
+    rollout_id: int | None = None
+    is_choice: bool = False
+    on_trial: bool = False
+    is_irreversible: bool = False
 
 
 class Reassigned(NamedTuple):
@@ -145,30 +169,53 @@ def store_inputs(transaction: Transaction, resolved: Iterable[Resolved]) -> None
 
 
 def place(
-    transaction: Transaction, kind: Kind, moves: list[Move], *, rollout_id: int | None = None
-) -> list[Placement]:
-    """Returns the placements in the order of `moves`. Their clusters are told after the commit."""
-    keys = [(move.cluster_id, move.service) for move in moves]
-    existing = by_keys(transaction.connection, keys)
-    placed = [existing.get(key) or Placement(key[1], key[0]) for key in keys]
+    transaction: Transaction, kind: Kind, moves: list[tuple[Placement, Move]], origin: Origin
+) -> None:
+    """Changes the placements and saves them. Their clusters are told after the commit."""
     attempt = secrets.token_hex(6)
-    for move, placement in zip(moves, placed, strict=True):
-        placement.rollout_id = rollout_id
+    for placement, move in moves:
+        placement.rollout_id = origin.rollout_id
         if kind == "restart":
             placement.restarted_at = datetime.fromtimestamp(transaction.now, UTC).isoformat()
         else:
-            placement.group_name, placement.chosen_by = move.group_name, rollout_id or 0
+            placement.group_name = placement.group_name or move.group_name
+            placement.placed_as = move.group_name
+            placement.chosen_by = (origin.is_choice and origin.rollout_id) or 0
             if _is_there_already(kind, placement, move):
+                placement.on_trial &= origin.on_trial
                 continue  # so that a repeated command runs no hook again
+            _leave_version(placement, kind, move, origin)
             placement.version, placement.inputs = move.version, move.inputs
             placement.action = _ACTIONS.get(kind, "install")
             placement.attempt, placement.restarted_at = attempt, ""
+            placement.why, placement.placed_at = origin.why, transaction.now
+            placement.placed_by = origin.rollout_id
+            placement.on_trial, placement.has_worked = origin.on_trial, False
             placement.suspended &= kind not in REMOVALS
         placement.revision = placement.awaited_revision = placement.revision + 1
         placement.state, placement.message = "pending", ""
-        transaction.signals.add(Reassigned(move.cluster_id, move.service))
-    save(transaction, placed)
-    return placed
+        transaction.signals.add(Reassigned(placement.cluster_id, placement.service))
+    save(transaction, (placement for placement, _ in moves))
+
+
+def _leave_version(placement: Placement, kind: Kind, move: Move, origin: Origin) -> None:
+    """Notes what there is to go back to."""
+    if kind == "rollback":
+        placement.fallback_version, placement.fallback_inputs = move.version, move.inputs
+    elif origin.is_irreversible or kind in REMOVALS:
+        placement.fallback_version = placement.fallback_inputs = None
+    elif _is_worth_returning_to(placement):
+        placement.fallback_version, placement.fallback_inputs = placement.version, placement.inputs
+    if placement.on_trial and placement.version != placement.fallback_version:
+        placement.good_versions = [v for v in placement.good_versions if v != placement.version]
+
+
+def _is_worth_returning_to(placement: Placement) -> bool:
+    if not placement.inputs or placement.action in REMOVALS:
+        return False
+    if placement.fallback_inputs:
+        return placement.has_worked and not placement.on_trial
+    return placement.has_worked or not (placement.on_trial or placement.state == "failed")
 
 
 def _is_there_already(kind: Kind, placement: Placement, move: Move) -> bool:

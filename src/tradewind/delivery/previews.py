@@ -1,7 +1,8 @@
 """A fleet-wide diff from a few dry runs: clusters with the same inputs get the same change."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,12 +11,14 @@ from pydantic import ValidationError
 
 from tradewind.access.tokens import Caller
 from tradewind.delivery import catalog, placements, publishing
-from tradewind.delivery.commands import authorize
+from tradewind.delivery.commands import authorize, plan_deploy
+from tradewind.delivery.placements import Placement
+from tradewind.delivery.rollouts.views import WaveView, waves_of
 from tradewind.delivery.scope import Scope, members
-from tradewind.delivery.spec import Draft, VersionName
+from tradewind.delivery.spec import Draft, ServiceRecord, VersionName
 from tradewind.delivery.values import Resolver
 from tradewind.errors import Invalid, TradewindError
-from tradewind.fleet.clusters import Cluster
+from tradewind.fleet.clusters import Cluster, active
 from tradewind.protocol.messages import Inputs
 from tradewind.storage.views import View
 
@@ -56,12 +59,23 @@ class DiffGroup(Outcome):
     checked_on: list[str]
 
 
+class Move(View):
+    """Clusters that would be deployed to as part of another group than before. None is no group."""
+
+    before: str | None
+    after: str | None
+    clusters: list[str]
+
+
 class Diff(View):
     service: str
     version: str
     groups: list[DiffGroup]
     clusters: int
     covered: int
+    moves: list[Move]
+    # With several groups, as --all-groups would go.
+    waves: list[WaveView]
 
 
 @dataclass
@@ -71,10 +85,17 @@ class Cohort:
     clusters: list[Cluster] = field(default_factory=list)
 
 
-def cohorts(
+@dataclass
+class Preview:
+    # Largest first.
+    cohorts: list[Cohort]
+    moves: list[Move]
+    waves: list[WaveView]
+
+
+def prepare(
     connection: sa.Connection, service: str, request: PreviewRequest, caller: Caller
-) -> list[Cohort]:
-    """The clusters, grouped by what they have and what they would get. Largest first."""
+) -> Preview:
     if draft := request.draft:
         if draft.record.name != service:
             raise Invalid(f"the draft is for {draft.record.name}, not for {service}")
@@ -85,7 +106,43 @@ def cohorts(
         version = catalog.version(connection, service, request.version)
     chosen = members(connection, record, request)
     authorize(caller, record, chosen)  # a draft with another record has needed an administrator
-    resolver, current = Resolver(record, version), placements.of_service(connection, service)
+    current = placements.of_service(connection, service)
+    pinned = set() if request.clusters else {key for key, p in current.items() if p.pinned}
+    free = {group: [c for c in found if c.id not in pinned] for group, found in chosen.items()}
+    found, waves = _cohorts(Resolver(record, version), free, current), []
+    if not any(cohort.error for cohort in found):
+        planner = plan_deploy(
+            connection, record, version, chosen, is_partial=bool(request.clusters)
+        )
+        waves = waves_of(planner.plan)
+        for target in planner.targets:
+            if target.is_dealt:
+                waves[target.wave].clusters.append(target.cluster.name)
+    return Preview(found, _moves(connection, record, request, current), waves)
+
+
+def _moves(
+    connection: sa.Connection, record: ServiceRecord, scope: Scope, current: Mapping[int, Placement]
+) -> list[Move]:
+    stored = catalog.record_if_any(connection, record.name)
+    renamed, found = stored.renamed_in(record) if stored else {}, defaultdict(list)
+    deployed = {p.placed_as for p in current.values()} - {""}
+    for cluster in active(connection) if deployed else ():
+        placement, after = current.get(cluster.id), record.group_of(cluster.name, cluster.labels)
+        before = (placement.placed_as or placement.group_name) if placement else None
+        before = renamed.get(before or "", before)
+        is_asked = not scope.groups or before in scope.groups or after in scope.groups
+        # A group's first deploy moves nobody.
+        is_move = before != after and (before or after in deployed)
+        if is_move and is_asked and cluster.name in (scope.clusters or [cluster.name]):
+            found[before, after].append(cluster.name)
+    return [Move(before=key[0], after=key[1], clusters=names) for key, names in found.items()]
+
+
+def _cohorts(
+    resolver: Resolver, chosen: Mapping[str, list[Cluster]], current: Mapping[int, Placement]
+) -> list[Cohort]:
+    """The clusters, grouped by what they have and what they would get."""
     found: dict[object, Cohort] = {}
     for group, clusters in chosen.items():
         for cluster in clusters:
@@ -101,7 +158,8 @@ def cohorts(
     return sorted(found.values(), key=lambda cohort: -len(cohort.clusters))
 
 
-async def diff(service: str, version: str, found: list[Cohort], ask: Ask) -> Diff:
+async def diff(service: str, version: str, preview: Preview, ask: Ask) -> Diff:
+    found = preview.cohorts
     askable = [c for c in found if c.inputs and any(cluster.online for cluster in c.clusters)]
     asked = {id(cohort) for cohort in askable[:MAX_DRY_RUNS]}
 
@@ -134,4 +192,6 @@ async def diff(service: str, version: str, found: list[Cohort], ask: Ask) -> Dif
         groups=list(groups.values()),
         clusters=sum(len(group.clusters) for group in groups.values()),
         covered=sum(len(group.clusters) for group in groups.values() if group.checked_on),
+        moves=preview.moves,
+        waves=preview.waves,
     )

@@ -1,4 +1,4 @@
-"""Storing sources, versions and service records. None of it moves a cluster."""
+"""Storing sources, versions and service records. Only `auto` makes any of it move a cluster."""
 
 import hashlib
 from graphlib import CycleError, TopologicalSorter
@@ -6,7 +6,9 @@ from graphlib import CycleError, TopologicalSorter
 import sqlalchemy as sa
 
 from tradewind.access.tokens import Caller
-from tradewind.delivery import catalog, membership
+from tradewind.delivery import catalog, commands, membership
+from tradewind.delivery.commands import Deploy
+from tradewind.delivery.rollouts import store
 from tradewind.delivery.service_file import source_expressions
 from tradewind.delivery.spec import Content, Draft, ServiceRecord
 from tradewind.delivery.tables import placements, services, sources, versions
@@ -27,6 +29,8 @@ class Published(View):
     digest: str
     created: bool
     record_changed: bool
+    # The one that `auto` started.
+    rollout: int | None = None
     warnings: list[str] = []
 
 
@@ -78,23 +82,34 @@ def check_record(connection: sa.Connection, record: ServiceRecord, caller: Calle
 
 
 def publish(
-    transaction: Transaction, drafts: list[Draft], name: str, caller: Caller, *, version_only: bool
+    transaction: Transaction,
+    drafts: list[Draft],
+    name: str,
+    caller: Caller,
+    *,
+    version_only: bool,
+    irreversible: bool = False,
 ) -> list[Published]:
     """All of the drafts, or none."""
     connection = transaction.connection
     results: list[Published] = []
     for draft in drafts:
-        service = draft.record.name
+        service, warnings = draft.record.name, []
         if any(result.service == service for result in results):
             raise Invalid(f"two of the files are for the service {service}")
         admit(connection, draft, name, caller)
         if version_only:
             catalog.record(connection, service)
         changed = not version_only and check_record(connection, draft.record, caller)
-        if changed:
-            _store_record(transaction, draft.record, caller)
+        if changed and (moved := _store_record(transaction, draft.record, caller)):
+            warnings.append(
+                f"{service}: the new rules change the group of {moved:,} of its clusters. "
+                "They move with the next deploy, and `tradewind diff` lists them."
+            )
         digest = _digest(draft.content)
         created = _store_version(transaction, draft, name, digest, caller)
+        if irreversible:
+            transaction.execute(versions.update().where(_is(service, name)), {"irreversible": True})
         results.append(
             Published(
                 service=service,
@@ -102,16 +117,39 @@ def publish(
                 digest=digest,
                 created=created,
                 record_changed=changed,
+                warnings=warnings,
             )
         )
     if any(result.record_changed for result in results):
         _check_no_cycle(connection)
     for draft, result in zip(drafts, results, strict=True):
         unknown = (n for n in draft.record.depends_on if not catalog.record_if_any(connection, n))
-        result.warnings = [
+        result.warnings += [
             f"{result.service} depends on {name}, which is not published" for name in unknown
         ]
+        if not version_only:
+            _offer_to_auto(transaction, draft.record, result, caller)
     return results
+
+
+def _is(service: str, version: str) -> sa.ColumnElement[bool]:
+    return (versions.c.service == service) & (versions.c.name == version)
+
+
+def _offer_to_auto(
+    transaction: Transaction, record: ServiceRecord, result: Published, caller: Caller
+) -> None:
+    """Once only, so that publishing again does not bring back a version that was rolled back."""
+    offer = versions.update().where(_is(record.name, result.version), ~versions.c.offered_to_auto)
+    is_first_time = transaction.execute(offer, {"offered_to_auto": True}).rowcount
+    if is_first_time and (groups := [name for name, group in record.groups.items() if group.auto]):
+        asked = Deploy(version=result.version, groups=groups)
+        try:
+            result.rollout = commands.deploy(transaction, record.name, asked, caller, cause="auto")
+        except (Invalid, NotFound) as error:  # raised by planning, which writes nothing
+            result.warnings.append(f"`auto` cannot deploy {record.name} {result.version}: {error}")
+            about = {"service": record.name, "version": result.version, "message": str(error)}
+            append(transaction, event("version.not_deployed", actor=caller.name, **about))
 
 
 def _digest(content: Content) -> str:
@@ -121,15 +159,13 @@ def _digest(content: Content) -> str:
         raise Invalid(f"the values cannot be stored: {error}") from None
 
 
-def _store_record(transaction: Transaction, record: ServiceRecord, caller: Caller) -> None:
+def _store_record(transaction: Transaction, record: ServiceRecord, caller: Caller) -> int:
+    """Returns how many of its clusters change group."""
     query = sa.select(services.c.revision).where(services.c.name == record.name)
     revision = (transaction.connection.scalar(query) or 0) + 1
     row = {"name": record.name, "revision": revision, "record": record.model_dump_json()}
     former = catalog.record_if_any(transaction.connection, record.name)
     transaction.upsert(services, [row | {"updated_at": transaction.now}])
-    membership.regroup(transaction, record)
-    if former:
-        _follow_renamed_groups(transaction, former, record)
     change = event(
         "service.changed",
         actor=caller.name,
@@ -138,29 +174,35 @@ def _store_record(transaction: Transaction, record: ServiceRecord, caller: Calle
         record=record.model_dump(),
     )
     append(transaction, change)
+    renamed = _follow_renamed_groups(transaction, former, record) if former else {}
+    return membership.regroup(transaction, record, renamed)
 
 
 def _follow_renamed_groups(
     transaction: Transaction, former: ServiceRecord, record: ServiceRecord
-) -> None:
-    """A new name for the same selector keeps the default. A group that is gone has none."""
-    defaults = catalog.defaults(transaction.connection, record.name)
-    added = {
-        group.clusters: key for key, group in record.groups.items() if key not in former.groups
-    }
+) -> dict[str, str]:
+    """A new name for the same rule keeps the default. A group that is gone has none."""
+    defaults, renamed = (
+        catalog.defaults(transaction.connection, record.name),
+        former.renamed_in(record),
+    )
+    for rollout in store.open_for(transaction.connection, record.name):
+        if busy := renamed.keys() & rollout.open_stages:
+            raise Conflict(
+                f"rollout {rollout.id} is deploying to {busy.pop()}; rename it afterwards"
+            )
     for gone in former.groups.keys() - record.groups.keys():
         catalog.set_defaults(transaction, record.name, gone, [])
-        if renamed := added.get(former.groups[gone].clusters):
-            catalog.set_defaults(transaction, record.name, renamed, defaults.get(gone, []))
+        if gone in renamed:
+            catalog.set_defaults(transaction, record.name, renamed[gone], defaults.get(gone, []))
+    return renamed
 
 
 def _store_version(
     transaction: Transaction, draft: Draft, name: str, digest: str, caller: Caller
 ) -> bool:
     service = draft.record.name
-    query = sa.select(versions.c.digest).where(
-        versions.c.service == service, versions.c.name == name
-    )
+    query = sa.select(versions.c.digest).where(_is(service, name))
     if stored := transaction.connection.scalar(query):
         if stored != digest:
             raise Conflict(
@@ -176,7 +218,12 @@ def _store_version(
             "digest": digest,
             "source": draft.content.source,
             "content": draft.content.model_dump_json(),
-            "groups": [(key, group.clusters) for key, group in draft.record.groups.items()],
+            "groups": catalog.RULES.dump_json(
+                {k: g.rule for k, g in draft.record.groups.items()}
+            ).decode(),
+            **dict(draft.origin),
+            "irreversible": False,
+            "offered_to_auto": False,
             "published_at": transaction.now,
             "published_by": caller.name,
         },

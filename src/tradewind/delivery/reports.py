@@ -5,8 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, placements, tables, targets
+from tradewind.delivery import catalog, placements, tables
 from tradewind.delivery.placements import Placement
+from tradewind.delivery.rollouts import targets
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import clusters
 from tradewind.protocol.messages import ADOPTED, REMOVALS, Report
@@ -84,7 +85,7 @@ def _absorb(placement: Placement, report: Report) -> list[tuple[str, dict[str, A
         )
     placement.state, placement.message = report.state, message
     if report.state in ("healthy", "drifted") and not is_removal:
-        good = placement.good_versions
+        good, placement.has_worked = placement.good_versions, True
         if placement.action == "rollback":
             good = catalog.rewound(good, placement.version)
         placement.good_versions = catalog.advanced(good, placement.version)

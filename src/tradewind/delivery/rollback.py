@@ -7,9 +7,16 @@ from math import inf
 import sqlalchemy as sa
 
 from tradewind.access.tokens import Caller
-from tradewind.delivery import catalog, commands, placements, rollouts, tables
+from tradewind.delivery import catalog, catch_up, commands, placements, tables
+from tradewind.delivery.commands import Deploy
 from tradewind.delivery.placements import Placement
+from tradewind.delivery.rollouts import starting
+from tradewind.delivery.rollouts.advance import advance
+from tradewind.delivery.rollouts.plan import Plan, Stage, Wave
+from tradewind.delivery.rollouts.store import MOVES, Rollout
+from tradewind.delivery.rollouts.targets import Target
 from tradewind.delivery.scope import Scope
+from tradewind.delivery.spec import ServiceRecord
 from tradewind.delivery.values import Resolver
 from tradewind.errors import Conflict
 from tradewind.fleet.clusters import Cluster
@@ -63,56 +70,95 @@ def _previous(placement: Placement, defaults: list[str]) -> str | None:
 def rollback(
     transaction: Transaction, service: str, scope: Scope, caller: Caller, *, to: str | None
 ) -> int:
+    """All at once, whatever is frozen, and with no approval or check."""
     connection = transaction.connection
     record, found = commands.installed(transaction, service, scope, caller)
-    candidates = [placement for _, placement in found if scope.clusters or not placement.orphaned]
+    if scope.clusters:
+        commands.refuse_pinned(found)
+    candidates = [p for _, p in found if scope.clusters or not (p.orphaned or p.pinned)]
     defaults = catalog.defaults(connection, service)
+    if to and to != ADOPTED and not all(_has_worked(to, p, defaults) for p in candidates):
+        # Or a rollback would be the way round every safeguard.
+        groups = scope.groups or ([] if scope.clusters else list(_by_group(candidates)))
+        asked = Deploy(version=to, groups=groups, clusters=scope.clusters)
+        return commands.deploy(transaction, service, asked, caller)
     if to:
-        chosen = {
-            p.cluster_id: to for p in candidates if to != ADOPTED or ADOPTED in p.good_versions
-        }
+        chosen = {p.cluster_id: to for p in candidates if _has_worked(to, p, defaults)}
     else:
         chosen = plan(candidates, scope, defaults, _deployed(connection, service, candidates))
     if not chosen:
         raise Conflict(f"{service} has no earlier good version to roll back to")
 
-    by_version: dict[str, list[tuple[Cluster, str]]] = defaultdict(list)
-    for cluster, placement in found:
-        if cluster.id in chosen:
-            by_version[chosen[cluster.id]].append((cluster, placement.group_name))
-    moves = []
-    for name, where in by_version.items():
-        resolver = Resolver(record, catalog.version(connection, service, name))
-        moves += commands.moves_to(transaction, resolver, where)
-
-    moving = [placement for placement in candidates if placement.cluster_id in chosen]
-    if not to:  # forgotten at once, so that even if this fails the next goes further back
-        for placement in moving:
-            good, target = placement.good_versions, chosen[placement.cluster_id]
-            placement.good_versions = catalog.rewound(good, target) if target in good else []
-        placements.save(transaction, moving)
-    whole = {} if scope.clusters else _by_group(moving)
+    moving = [(cluster, placement) for cluster, placement in found if cluster.id in chosen]
+    planned = _targets(transaction, record, moving, chosen)
+    stage = Stage(timeout=max(record.timeout(t.group) for t in planned), needs_quorum=True)
+    versions = set(chosen.values())
+    rollout = Rollout(
+        plan=Plan(stages={"": stage}, waves=[Wave(stage="", label="all", size=len(planned))]),
+        service=service,
+        kind="rollback",
+        version=versions.pop() if len(versions) == 1 else None,
+        actor=caller.name,
+    )
+    whole = {} if scope.clusters else _by_group([placement for _, placement in moving])
+    starting.create(transaction, rollout, planned, whole)
+    _forget(transaction, service, chosen, is_named=bool(to))
+    defaults = catalog.defaults(connection, service)  # the rollout that gave way may have set some
     for group, here in whole.items():
         history = defaults.get(group, [])
         if to or history[-1:] == [here[0].version]:
             [(name, _)] = Counter(chosen[placement.cluster_id] for placement in here).most_common(1)
             # At once, so that no cluster joins to the bad version meanwhile.
-            catalog.set_defaults(
-                transaction, service, group, _default_after(history, name, is_chosen=bool(to))
+            history = _default_after(history, name)
+            catalog.set_defaults(transaction, service, group, history)
+            catch_up.redirect(
+                transaction, service, group, next(reversed(history), None), by=rollout.id
             )
-    timeout = max(record.timeout(move.group_name) for move in moves)
-    wave = rollouts.Wave(moves, timeout, default_for=tuple(whole) if to and to != ADOPTED else ())
-    version = next(iter(by_version)) if len(by_version) == 1 else None
-    return rollouts.start(
-        transaction, service, "rollback", [wave], version=version, groups=whole, actor=caller.name
-    )
+    advance(transaction, rollout)
+    return rollout.id
 
 
-def _default_after(history: list[str], name: str, *, is_chosen: bool) -> list[str]:
+def _has_worked(version: str, placement: Placement, defaults: Histories) -> bool:
+    is_on_trial = placement.on_trial and placement.version == version
+    has_run = version in placement.good_versions and not is_on_trial
+    return has_run or version in defaults.get(placement.group_name, [])
+
+
+def _targets(
+    transaction: Transaction,
+    record: ServiceRecord,
+    moving: list[tuple[Cluster, Placement]],
+    chosen: dict[int, str],
+) -> list[Target]:
+    resolvers = {
+        name: Resolver(record, catalog.version(transaction.connection, record.name, name))
+        for name in set(chosen.values())
+    }
+    resolved = [resolvers[chosen[c.id]].resolve(p.group_name, c.name, c.labels) for c, p in moving]
+    placements.store_inputs(transaction, resolved)
+    return [
+        Target(cluster, 0, placement.group_name, chosen[cluster.id], inputs.digest)
+        for (cluster, placement), inputs in zip(moving, resolved, strict=True)
+    ]
+
+
+def _forget(
+    transaction: Transaction, service: str, chosen: dict[int, str], *, is_named: bool
+) -> None:
+    """At once, so that even if this rollback fails, the next goes further back."""
+    found = placements.by_keys(transaction.connection, [(one, service) for one in chosen]).values()
+    for placement in found:
+        good, target = placement.good_versions, chosen[placement.cluster_id]
+        placement.owed = None
+        if not is_named:
+            placement.good_versions = catalog.rewound(good, target) if target in good else []
+    placements.save(transaction, found)
+
+
+def _default_after(history: list[str], name: str) -> list[str]:
     if name == ADOPTED:  # it exists only in the clusters that had it
         return []
-    # A version that the user chose becomes the default only once it has passed.
-    return catalog.rewound(history, name) if name in history or is_chosen else [*history[:-1], name]
+    return catalog.rewound(history, name) if name in history else [*history[:-1], name]
 
 
 def _by_group(found: list[Placement]) -> dict[str, list[Placement]]:
@@ -129,6 +175,7 @@ def _deployed(connection: sa.Connection, service: str, found: list[Placement]) -
         .join_from(past, targets)
         .where(past.c.service == service, past.c.kind.in_(["deploy", "redeploy"]))
         .where(past.c.version.in_({placement.version for placement in found}))
+        .where(past.c.cause.not_in(MOVES))
         .group_by(targets.c.group_name, past.c.version)
     )
     return {(group, version): last for group, version, last in connection.execute(query)}

@@ -26,7 +26,7 @@ def members(
     found: dict[str, list[Cluster]] = {g: [] for g in record.groups if g in (scope.groups or [g])}
     named = [clusters.find(connection, name) for name in sorted(set(scope.clusters))]
     for cluster in named or clusters.active(connection):
-        if (group := record.group_of(cluster.labels)) in found:
+        if (group := record.group_of(cluster.name, cluster.labels)) in found:
             found[str(group)].append(cluster)
         elif named:
             instead = f"it belongs to {group}" if group else "no group selects it"

@@ -80,7 +80,7 @@ def source_expressions(source: Source) -> list[str] | None:
 def load(path: Path) -> LocalService:
     """`path` is a service file, or the folder that holds one."""
     path = path / FILE_NAME if path.is_dir() else path
-    file = ModelFile(path, is_typed=_is_in_values)
+    file = ModelFile.only(path, is_typed=_is_in_values)
     spec = file.parse(ServiceSpec)
     values = _values(file, spec, ())
     by_group = {name: _values(file, group, ("groups", name)) for name, group in spec.groups.items()}

@@ -1,37 +1,19 @@
 """What owners say about a service: its record, and the content of a version."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
+from tradewind.delivery.policy import RolloutPolicy
+from tradewind.delivery.rules import Rule, group_of
 from tradewind.documents import durations
 from tradewind.documents.expressions import compiled
+from tradewind.documents.fields import Name, Team, checked_by, shaped
 from tradewind.documents.models import Document
 from tradewind.errors import Invalid, NotFound, near_miss
-from tradewind.fleet import selectors
 from tradewind.kube.health import WITHOUT_STATUS
 from tradewind.protocol import messages
-
-
-def checked_by(check: Callable[[Any], object]) -> AfterValidator:
-    def validate(value: Any) -> Any:
-        try:
-            check(value)
-        except Invalid as error:
-            raise ValueError(str(error)) from None
-        return value
-
-    return AfterValidator(validate)
-
-
-def _shaped(pattern: str, rule: str) -> AfterValidator:
-    def check(text: str) -> None:
-        if not re.fullmatch(pattern, text):
-            raise Invalid(f"{text[:200]!r} must be {rule}")
-
-    return checked_by(check)
 
 
 def _check_has_status(kind: str) -> None:
@@ -39,37 +21,27 @@ def _check_has_status(kind: str) -> None:
         raise Invalid(f"a {kind} is healthy once it exists, and takes no rule")
 
 
-def _selector_text(value: object) -> object:
-    if isinstance(value, dict | list):
-        raise ValueError("write the selector as text, like env=prod,region=eu")
-    return "" if value is None else value
-
-
 def _dns_label(longest: int) -> AfterValidator:
     pattern = rf"[a-z0-9]([a-z0-9-]{{0,{longest - 2}}}[a-z0-9])?"
-    return _shaped(pattern, f"at most {longest} lower-case letters, digits and inner '-'")
+    return shaped(pattern, f"at most {longest} lower-case letters, digits and inner '-'")
 
 
 ServiceName = Annotated[str, _dns_label(53)]  # Helm's limit for a release name
-GroupName = Annotated[
-    str, _shaped(r"[\w][\w.-]{0,62}", "at most 63 letters, digits, '.', '_' or '-'")
-]
+GroupName = Name
 VersionName = Annotated[
     str,
-    _shaped(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,127}", "1 to 128 letters, digits, '.', '_', '+' or '-'"),
+    shaped(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,127}", "1 to 128 letters, digits, '.', '_', '+' or '-'"),
 ]
-Team = Annotated[str, _shaped(r"team:[\w.@-]{1,100}", "written like team:payments")]
-Duration = Annotated[str, checked_by(durations.seconds)]
 Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
 Values = Annotated[dict[str, JsonValue], BeforeValidator(lambda v: {} if v is None else v)]
-_Kind = Annotated[str, _shaped(r"[A-Z]\w*", "a kind as objects spell it, like Deployment")]
+_Kind = Annotated[str, shaped(r"[A-Z]\w*", "a kind as objects spell it, like Deployment")]
 _Condition = Annotated[str, checked_by(lambda text: compiled(text, ("object",)))]
 
 
 class IgnoredField(Document):
     kind: _Kind
     name: str | None = None
-    path: Annotated[str, _shaped(r"(/[^/]+)+", "a JSON pointer, like /spec/replicas")]
+    path: Annotated[str, shaped(r"(/[^/]+)+", "a JSON pointer, like /spec/replicas")]
 
 
 class HealthRule(Document):
@@ -78,13 +50,10 @@ class HealthRule(Document):
     failed: _Condition | None = None
 
 
-class RolloutPolicy(Document):
-    timeout: Duration = "10m"
-
-
-class Group(Document):
-    clusters: Annotated[str, BeforeValidator(_selector_text), checked_by(selectors.parse)]
+class Group(Rule):
+    auto: bool = False
     deployers: list[Team] | None = None
+    approvers: list[Team] | None = None
     rollout: RolloutPolicy = RolloutPolicy()
 
 
@@ -97,6 +66,7 @@ class ServiceRecord(Document):
     repository: str | None = None
     owners: list[Team] = []
     deployers: list[Team] = []
+    approvers: list[Team] | None = None
     depends_on: list[ServiceName] = []
     adopt: bool = False
     ignore_fields: list[IgnoredField] = []
@@ -108,12 +78,14 @@ class ServiceRecord(Document):
         self.namespace = self.namespace or self.name
         return self
 
-    def group_of(self, labels: Mapping[str, str]) -> str | None:
-        """A cluster belongs to the first group that matches it."""
-        groups = self.groups.items()
-        return next(
-            (name for name, group in groups if selectors.matches(group.clusters, labels)), None
-        )
+    def group_of(self, cluster: str, labels: Mapping[str, str]) -> str | None:
+        return group_of(self.name, self.groups, cluster, labels)
+
+    def renamed_in(self, newer: "ServiceRecord") -> dict[str, str]:
+        """The groups that have another name there, for the same rule."""
+        added = {str(g.rule): name for name, g in newer.groups.items() if name not in self.groups}
+        gone = {name: str(g.rule) for name, g in self.groups.items() if name not in newer.groups}
+        return {name: added[rule] for name, rule in gone.items() if rule in added}
 
     def check_groups(self, names: Iterable[str]) -> None:
         for name in names:
@@ -121,13 +93,22 @@ class ServiceRecord(Document):
                 hint = near_miss(name, self.groups) or f"; it has {', '.join(self.groups)}"
                 raise NotFound(f"{self.name} has no group {name}{hint}")
 
+    def rollout(self, group: str) -> RolloutPolicy:
+        """A placement may be in a group that is gone."""
+        return self.groups[group].rollout if group in self.groups else RolloutPolicy()
+
     def timeout(self, group: str) -> int:
-        policy = self.groups[group].rollout if group in self.groups else RolloutPolicy()
-        return durations.seconds(policy.timeout)
+        return durations.seconds(self.rollout(group).timeout)
 
     def may_deploy(self, group: str) -> list[str]:
         own = self.groups[group].deployers if group in self.groups else None
         return self.owners + self.deployers if own is None else own
+
+    def may_approve(self, group: str) -> list[str]:
+        own = self.groups[group].approvers if group in self.groups else None
+        return next(
+            teams for teams in (own, self.approvers, self.may_deploy(group)) if teams is not None
+        )
 
     def policy(self, group: str) -> messages.Policy:
         return messages.Policy(
@@ -149,8 +130,17 @@ class Content(Document):
     group_values: dict[GroupName, Values] = {}
 
 
+class Origin(Document):
+    """Where a version comes from."""
+
+    commit: str | None = Field(default=None, max_length=200)
+    build: str | None = Field(default=None, max_length=200)
+    message: str | None = Field(default=None, max_length=10_000)
+
+
 class Draft(Document):
     """A service file as the server sees it, published or not."""
 
     record: ServiceRecord
     content: Content
+    origin: Origin = Origin()

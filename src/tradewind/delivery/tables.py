@@ -31,7 +31,13 @@ versions = sa.Table(
     sa.Column("digest", sa.Text, nullable=False),
     sa.Column("source", sa.Text, sa.ForeignKey(sources.c.digest), nullable=False),
     sa.Column("content", sa.Text, nullable=False),
-    sa.Column("groups", sa.JSON, nullable=False),
+    sa.Column("groups", sa.Text, nullable=False),
+    sa.Column("commit", sa.Text),
+    sa.Column("build", sa.Text),
+    sa.Column("message", sa.Text),
+    sa.Column("irreversible", sa.Boolean, nullable=False),
+    # False while it has been published only with --version-only.
+    sa.Column("offered_to_auto", sa.Boolean, nullable=False),
     sa.Column("published_at", sa.Double, nullable=False),
     sa.Column("published_by", sa.Text, nullable=False),
 )
@@ -54,25 +60,40 @@ inputs = sa.Table(
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
 
+# `rollouts.store.Rollout` explains these columns.
 rollouts = sa.Table(
     "rollouts",
     metadata,
     sa.Column("id", Id, primary_key=True),
-    sa.Column("service", sa.Text, sa.ForeignKey(services.c.name), nullable=False),
+    sa.Column("plan", sa.Text, nullable=False),
+    sa.Column("service", sa.Text, sa.ForeignKey(services.c.name)),
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("version", sa.Text),
-    sa.Column("waves", sa.JSON, nullable=False),
+    sa.Column("cause", sa.Text, nullable=False),
+    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("skips_checks", sa.Boolean, nullable=False),
+    sa.Column("overridden_freezes", sa.JSON, nullable=False),
+    sa.Column("release_id", Id, sa.ForeignKey("rollouts.id"), index=True),
+    sa.Column("step", sa.Integer, nullable=False),
+    sa.Column("phase", sa.Text, nullable=False),
     sa.Column("wave", sa.Integer, nullable=False),
+    sa.Column("is_approved", sa.Boolean, nullable=False),
     sa.Column("wave_started_at", sa.Double),
-    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("bake_until", sa.Double),
+    sa.Column("retried_at", sa.Double, nullable=False),
+    sa.Column("closed", sa.JSON, nullable=False),
+    sa.Column("failure", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False, index=True),
     sa.Column("message", sa.Text, nullable=False),
     sa.Column("revision", sa.Integer, nullable=False),
-    sa.Column("actor", sa.Text, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("ended_at", sa.Double),
     sa.Index(None, "service", "state"),
     sqlite_autoincrement=True,
 )
+OPEN = ("running", "waiting", "paused")
+IS_OPEN = rollouts.c.state.in_(OPEN)
 
 targets = sa.Table(
     "rollout_targets",
@@ -84,7 +105,43 @@ targets = sa.Table(
     sa.Column("version", sa.Text, nullable=False),
     sa.Column("inputs", sa.Text, sa.ForeignKey(inputs.c.digest)),
     sa.Column("state", sa.Text, nullable=False),
+    sa.Column("message", sa.Text, nullable=False, default=""),
+    # When it was told, or last stopped being settled. Null until it is told.
+    sa.Column("since", sa.Double),
+    sa.Column("was_healthy", sa.Boolean, nullable=False, default=False),
+    # This rollout changed it, and would change it back.
+    sa.Column("on_trial", sa.Boolean, nullable=False, default=False),
+    # It was unhealthy before.
+    sa.Column("excused", sa.Boolean, nullable=False, default=False),
+    # Once undone, `state` is about the way back, and `failure` keeps what had gone wrong.
+    sa.Column("undone", sa.Boolean, nullable=False, default=False),
+    sa.Column("failure", sa.Text, nullable=False, default=""),
+    sa.Index(None, "rollout_id", "state", "wave"),
+)
+
+check_runs = sa.Table(
+    "check_runs",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("rollout_id", Id, sa.ForeignKey(rollouts.c.id), nullable=False),
+    sa.Column("wave", sa.Integer, nullable=False),
+    sa.Column("moment", sa.Text, nullable=False),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("outcome", sa.Text, nullable=False),
     sa.Column("message", sa.Text, nullable=False),
+    sa.Column("value", sa.Double),
+    sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("ended_at", sa.Double),
+    sa.Index(None, "rollout_id", "wave", "moment", "name", "id"),
+    sqlite_autoincrement=True,
+)
+
+freezes = sa.Table(
+    "freezes",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("spec", sa.Text, nullable=False),
+    sa.Column("set_by", sa.Text, nullable=False),
 )
 
 placements = sa.Table(
@@ -105,6 +162,21 @@ placements = sa.Table(
     # The rollout that follows it, and the last that chose its version.
     sa.Column("rollout_id", Id, sa.ForeignKey(rollouts.c.id)),
     sa.Column("chosen_by", Id, nullable=False),
+    # How and when it came to this version, and in which group it was then.
+    sa.Column("why", sa.Text, nullable=False),
+    sa.Column("placed_by", Id),
+    sa.Column("placed_at", sa.Double, nullable=False),
+    sa.Column("placed_as", sa.Text, nullable=False),
+    sa.Column("pinned", sa.Boolean, nullable=False),
+    # A version is on trial until its rollout has passed it. A failure returns to the fallback.
+    sa.Column("on_trial", sa.Boolean, nullable=False),
+    sa.Column("has_worked", sa.Boolean, nullable=False),
+    sa.Column("fallback_version", sa.Text),
+    sa.Column("fallback_inputs", sa.Text, sa.ForeignKey(inputs.c.digest)),
+    # The kind of change that it missed, and the rollout that made it.
+    sa.Column("owed", sa.Text),
+    sa.Column("owed_version", sa.Text, nullable=False),
+    sa.Column("owed_by", Id, nullable=False),
     # What the cluster says. Reports about revisions before `awaited_revision` are out of date.
     sa.Column("awaited_revision", sa.Integer, nullable=False),
     sa.Column("state", sa.Text, nullable=False),
@@ -114,3 +186,5 @@ placements = sa.Table(
     sa.Column("good_versions", sa.JSON, nullable=False),
     sa.Column("repaired_at", sa.Double, nullable=False),
 )
+_IS_OWED = placements.c.owed.is_not(None)
+sa.Index(None, placements.c.owed, sqlite_where=_IS_OWED, postgresql_where=_IS_OWED)

@@ -1,16 +1,15 @@
 """Working out the inputs of one version on one cluster."""
 
 import hashlib
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tradewind.delivery.rules import Rule, group_of
 from tradewind.delivery.spec import Content, ServiceRecord
 from tradewind.documents import placeholders
-from tradewind.documents.expressions import compiled, evaluate
-from tradewind.errors import Invalid, near_miss
-from tradewind.fleet.selectors import matches
+from tradewind.documents.expressions import check_fields, evaluate, uses
+from tradewind.errors import Invalid
 from tradewind.protocol.messages import ADOPTED, Inputs, encode
 
 MAX_INPUT_BYTES = 4 * 2**20
@@ -19,19 +18,14 @@ _FIELDS = {
     "version": ("name",),
     "service": ("name", "namespace"),
     "group": ("name",),
+    "values": (),
 }
-_VARIABLES = (*_FIELDS, "values")
-_ACCESS = re.compile(rf"(?<![.\w])({'|'.join(_FIELDS)})\s*\.\s*(\w+)\b(?!\s*\()")
 
 
 def check_expressions(text: str) -> None:
     """Finds the typos in a string's placeholders, so that they fail at publishing."""
     for expression in placeholders.split(text)[1::2]:
-        compiled(expression, _VARIABLES)
-        for variable, name in _ACCESS.findall(_code(expression)):
-            if name not in (known := _FIELDS[variable]):
-                hint = near_miss(name, known) or f"; it has {' and '.join(known)}"
-                raise Invalid(f"`{expression}`: {variable} has no field {name}{hint}")
+        check_fields(expression, _FIELDS)
 
 
 def merge(base: Mapping[str, Any], override: Mapping[str, Any]) -> dict[str, Any]:
@@ -50,14 +44,9 @@ class Version:
     published_at: float = 0
     # Those in the source, if it is plain manifests. None for a chart.
     expressions: list[str] | None = None
-    # The groups that it was published with, as names and selectors.
-    groups: Sequence[Sequence[str]] = ()
-
-    def values_group(self, group: str, labels: Mapping[str, str]) -> str:
-        """For a group that is newer than the version, the one that the cluster was in then."""
-        if any(name == group for name, _ in self.groups):
-            return group
-        return next((name for name, selector in self.groups if matches(selector, labels)), group)
+    # The groups that it was published with.
+    groups: Mapping[str, Rule] = field(default_factory=dict)
+    irreversible: bool = False
 
 
 @dataclass(frozen=True)
@@ -76,7 +65,9 @@ class Resolver:
     _shared: dict[tuple[str, str], Resolved] = field(default_factory=dict)
 
     def resolve(self, group: str, cluster: str, labels: Mapping[str, str]) -> Resolved:
-        values_group = self.version.values_group(group, labels)
+        values_group = group
+        if group not in self.version.groups:  # newer than the version: where it was then counts
+            values_group = group_of(self.record.name, self.version.groups, cluster, labels) or group
         if found := self._shared.get((group, values_group)):
             return found
         version, record = self.version, self.record
@@ -105,7 +96,7 @@ class Resolver:
                 results=results,
             )
         )
-        if not any(_uses(e, "cluster") for e in in_values + (version.expressions or [])):
+        if not any(uses(e, "cluster") for e in in_values + (version.expressions or [])):
             self._shared[group, values_group] = resolved
         return resolved
 
@@ -118,7 +109,7 @@ def seal(inputs: Inputs) -> Resolved:
 
 def _fill(template: Any, expressions: list[str], variables: dict[str, Any]) -> dict[str, Any]:
     """A value may use `values` too, and then sees those that do not."""
-    late = {expression for expression in expressions if _uses(expression, "values")}
+    late = {expression for expression in expressions if uses(expression, "values")}
     results = {e: evaluate(e, variables | {"values": {}}) for e in expressions if e not in late}
     if late:
         settled = placeholders.fill(_without(template, late), results)
@@ -133,11 +124,3 @@ def _without(values: dict[str, Any], expressions: set[str]) -> dict[str, Any]:
         for key, value in values.items()
         if isinstance(value, dict) or expressions.isdisjoint(placeholders.expressions_in(value))
     }
-
-
-def _code(expression: str) -> str:
-    return re.sub(placeholders.STRING_LITERAL, "''", expression)
-
-
-def _uses(expression: str, variable: str) -> bool:
-    return re.search(rf"(?<![.\w]){variable}\b", _code(expression)) is not None

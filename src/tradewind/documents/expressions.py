@@ -9,12 +9,14 @@ from typing import Any
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_optional, ext_strings
 
-from tradewind.errors import Invalid
+from tradewind.documents.placeholders import STRING_LITERAL
+from tradewind.errors import Invalid, near_miss
 
 MAX_LENGTH = 1024
 # Each of these can multiply the size of its input, and CEL has no limit on memory.
 MAX_MULTIPLIERS = 3
 _MULTIPLIER = re.compile(r"\b(replace|join|format|map|optMap|optFlatMap)\s*(\(|//)")
+_ACCESS = re.compile(r"(?<![.\w])(\w+)\s*\.\s*(\w+)\b(?!\s*\()")
 
 
 @cache
@@ -41,6 +43,23 @@ def compiled(expression: str, variables: tuple[str, ...]) -> Any:
         if "undeclared" in cause:
             cause += f" (the variables are {', '.join(variables)})"
         raise Invalid(f"`{expression}`: {cause}") from None
+
+
+def check_fields(expression: str, fields: Mapping[str, tuple[str, ...]]) -> None:
+    """Finds typos early. `fields` holds those of each variable, or none if it may have any."""
+    compiled(expression, tuple(fields))
+    for variable, name in _ACCESS.findall(_code(expression)):
+        if (known := fields.get(variable)) and name not in known:
+            hint = near_miss(name, known) or f"; it has {' and '.join(known)}"
+            raise Invalid(f"`{expression}`: {variable} has no field {name}{hint}")
+
+
+def uses(expression: str, variable: str) -> bool:
+    return re.search(rf"(?<![.\w]){variable}\b", _code(expression)) is not None
+
+
+def _code(expression: str) -> str:
+    return re.sub(STRING_LITERAL, "''", expression)
 
 
 def evaluate(expression: str, variables: Mapping[str, Any]) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, Self, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
@@ -22,24 +22,41 @@ Model = TypeVar("Model", bound=Document)
 
 
 class ModelFile:
-    """A file of one document. Its scalars stay text, except where `is_typed` says otherwise."""
+    """One document of a file."""
 
-    def __init__(self, path: Path, *, is_typed: Callable[[Location], bool]) -> None:
-        self.path = path
+    def __init__(self, path: Path, data: Any, lines: dict[Location, int]) -> None:
+        self.path, self.data, self._lines = path, data, lines
+
+    @classmethod
+    def all(
+        cls, path: Path, *, is_typed: Callable[[Location], bool] = lambda _: False
+    ) -> list[Self]:
+        """Scalars stay text, except where `is_typed` says otherwise."""
         reader = Reader(
             read_text(path), str(path), keeps_text=lambda at: not is_typed(at), depth=MAX_DEPTH
         )
-        documents = [(document, reader.lines) for document in reader]
-        if len(documents) != 1:
+        return [cls(path, document, reader.lines) for document in reader]
+
+    @classmethod
+    def only(cls, path: Path, *, is_typed: Callable[[Location], bool] = lambda _: False) -> Self:
+        if len(documents := cls.all(path, is_typed=is_typed)) != 1:
             raise Invalid(f"{path}: expected one document, found {len(documents)}")
-        self._data, self._lines = documents[0]
+        return documents[0]
 
     def parse(self, model: type[Model]) -> Model:
         try:
-            return model.model_validate(self._data)
+            return model.model_validate(self.data)
         except ValidationError as error:
-            problems = [self.describe(e["loc"], _cause(model, e)) for e in error.errors()]
-            raise Invalid("\n".join(problems)) from None
+            raise Invalid("\n".join(self.describe(*p) for p in problems(model, error))) from None
+
+    def parse_kind(self, *models: type[Document]) -> Document:
+        """As the model whose name its `kind` gives."""
+        by_kind = {model.__name__: model for model in models}
+        kind = str(self.data.get("kind")) if isinstance(self.data, dict) else ""
+        if kind not in by_kind:
+            cause = f"expected {' or '.join(by_kind)}{near_miss(kind, by_kind)}"
+            raise Invalid(self.describe(("kind",), cause))
+        return self.parse(by_kind[kind])
 
     def describe(self, location: Location, cause: str) -> str:
         location = tuple(step for step in location if step != "[key]")
@@ -48,6 +65,10 @@ class ModelFile:
             nearest = nearest[:-1]
         field = ".".join(map(str, location))
         return f"{self.path}:{self._lines[nearest]}: {field + ': ' if field else ''}{cause}"
+
+
+def problems(model: type[BaseModel], error: ValidationError) -> list[tuple[Location, str]]:
+    return [(details["loc"], _cause(model, details)) for details in error.errors()]
 
 
 def _cause(model: type[BaseModel], error: ErrorDetails) -> str:
@@ -68,7 +89,7 @@ def _fields(annotation: Any, steps: list[str | int]) -> list[str]:
     while not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
         if not (inner := [a for a in get_args(annotation) if a is not type(None)]):
             return []
-        annotation = inner[-1]
+        annotation = inner[0 if get_origin(annotation) is Annotated else -1]
     fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
     for index, step in enumerate(steps):
         if step in fields:

@@ -1,6 +1,7 @@
 """The event log. Each change appends to it in its own transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
@@ -25,6 +26,11 @@ events = sa.Table(
 _APPEND = events.insert()
 
 
+@dataclass(frozen=True)
+class Appended:
+    event_type: str
+
+
 class Event(View):
     id: int
     at: Time
@@ -44,6 +50,11 @@ def event(
 def append(transaction: Transaction, *new: dict[str, Any]) -> None:
     if new:
         transaction.execute(_APPEND, [{**entry, "at": transaction.now} for entry in new])
+        transaction.signals.update(Appended(kind) for kind in {entry["type"] for entry in new})
+
+
+def last_id(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(sa.func.max(events.c.id))) or 0
 
 
 def read(
@@ -52,6 +63,7 @@ def read(
     after: int | None = None,
     service: str | None = None,
     cluster: str | None = None,
+    types: Collection[str] = (),
     limit: int = 100,
 ) -> Sequence[Event]:
     """Oldest first: those that follow the cursor `after` or, without one, the latest."""
@@ -60,6 +72,8 @@ def read(
         query = query.where(events.c.service == service)
     if cluster:
         query = query.where(events.c.cluster == cluster)
+    if types:
+        query = query.where(events.c.type.in_(types))
     if after is None:
         query = query.order_by(events.c.id.desc())
     else:

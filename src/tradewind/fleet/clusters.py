@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -48,7 +49,8 @@ class ClusterView(View):
     archived_at: Time | None
 
 
-class AccessChanged(NamedTuple):
+@dataclass(frozen=True)
+class AccessChanged:
     """The cluster's connection, if it has one, was made with what is no longer valid."""
 
     cluster_id: int

@@ -19,6 +19,8 @@ ADOPTED = "(adopted)"
 Removal = Literal["remove", "purge", "abandon"]
 REMOVALS: tuple[Removal, ...] = get_args(Removal)
 Action = Literal["install", "rollback", Removal]
+# `rehearse` renders, and answers only whether that worked.
+Topic = Literal["diff", "render", "rehearse", "job", "logs"]
 State = Literal["pending", "progressing", "healthy", "failed", "drifted", "removed"]
 
 
@@ -117,9 +119,10 @@ class Fetched(Struct, tag=True):
 
 class Question(Struct, tag=True):
     id: int
-    topic: Literal["diff", "render", "logs"]
+    topic: Topic
     service: str
     inputs: Inputs | None = None
+    job: dict[str, Any] | None = None
 
 
 class Answer(Struct, tag=True):

@@ -17,7 +17,7 @@ from tradewind.kube import client
 from tradewind.kube.config import Access
 from tradewind.programs import program
 from tradewind.server.hub import Hub
-from tradewind.server.retrying import persistently
+from tradewind.server.retrying import persistently_read
 from tradewind.storage.database import Database
 from tradewind.storage.keys import ServerKey
 
@@ -56,17 +56,14 @@ class Agentless:
             self._changed.put_nowait(ids)
 
     async def run(self) -> None:
-        def read(ids: set[int] | None) -> dict[int, tuple[str, bytes]]:
-            with self._database.read() as connection:
-                return joining.kubeconfigs(connection, ids)
-
         ids: set[int] | None = None
         async with asyncio.TaskGroup() as tasks:
             while True:
                 for old in filter(None, [self._tasks.pop(key, None) for key in ids or ()]):
                     old.cancel()
                     await asyncio.wait([old])
-                for key, (name, sealed) in (await persistently(read, ids)).items():
+                found = await persistently_read(self._database, joining.kubeconfigs, ids)
+                for key, (name, sealed) in found.items():
                     self._tasks[key] = tasks.create_task(self._keep_running(key, name, sealed))
                 ids = await self._changed.get()
 

@@ -11,7 +11,16 @@ from tradewind import __version__, errors
 from tradewind.server.context import Server
 from tradewind.server.guard import Guard
 from tradewind.server.retrying import DATABASE_IS_AWAY
-from tradewind.server.routes import agents, clusters, events, rollouts, services, tokens
+from tradewind.server.routes import (
+    agents,
+    changes,
+    clusters,
+    events,
+    rollouts,
+    services,
+    settings,
+    tokens,
+)
 
 log = logging.getLogger(__name__)
 _STATUS: dict[type[Exception], int] = {
@@ -29,7 +38,7 @@ def create_app(server: Server) -> FastAPI:
     app.state.server = server
     app.add_middleware(Guard, server=server)
     app.include_router(agents.router)
-    for module in (clusters, services, rollouts, tokens, events):
+    for module in (clusters, services, changes, rollouts, settings, tokens, events):
         app.include_router(module.router, prefix="/api/v1")
     for kind in (
         errors.TradewindError,
@@ -52,7 +61,11 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         # Without the input, which FastAPI would echo and which may be a kubeconfig.
         detail = "\n".join(
-            f"{'.'.join(map(str, e['loc'][1:]))}: {e['msg'].removeprefix('Value error, ')}"
+            ": ".join(
+                filter(
+                    None, [".".join(map(str, e["loc"][1:])), e["msg"].removeprefix("Value error, ")]
+                )
+            )
             for e in error.errors()[:20]
         )
     elif isinstance(error, DataError | UnicodeError):

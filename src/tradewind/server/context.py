@@ -11,7 +11,7 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
 from tradewind.access.tokens import Caller
-from tradewind.delivery.targets import RolloutChanged
+from tradewind.delivery.rollouts.store import RolloutChanged
 from tradewind.server.hub import Hub
 from tradewind.storage.database import Database, Transaction
 from tradewind.storage.keys import ServerKey

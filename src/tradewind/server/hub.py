@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
-from tradewind.delivery import placements, reports
+from tradewind.delivery import membership, placements, reports
 from tradewind.errors import Invalid, Unavailable
 from tradewind.fleet import clusters
 from tradewind.protocol import messages
@@ -43,6 +43,7 @@ class Peer(Protocol):
 class _Session:
     # A Fetch waits here in place of its source, so a slow reader costs no memory.
     outbox: asyncio.Queue[ToAgent | Fetch | tuple[int, str]] = field(default_factory=asyncio.Queue)
+    has_reported: bool = False
     fetching: set[str] = field(default_factory=set)
     previewing: Counter[str] = field(default_factory=Counter)
     questions: dict[int, asyncio.Future[Answer | None]] = field(default_factory=dict)
@@ -85,7 +86,6 @@ class Hub:
             elif self._sessions.get(cluster_id) is session:
                 self._newcomers.add(cluster_id)
                 self._has_news.set()
-                self._set_online(cluster_id, True)
             async for message in peer:
                 if self._sessions.get(cluster_id) is session:
                     self._receive(cluster_id, session, message)
@@ -97,13 +97,14 @@ class Hub:
     async def ask(
         self,
         cluster: clusters.Cluster,
-        topic: Literal["diff", "render", "logs"],
+        topic: messages.Topic,
         service: str,
         inputs: Inputs | None = None,
+        job: dict[str, Any] | None = None,
     ) -> Any:
         if not (session := self._sessions.get(cluster.id)):
             raise Unavailable(f"the cluster {cluster.name} is offline")
-        question = Question(next(self._question_ids), topic, service, inputs)
+        question = Question(next(self._question_ids), topic, service, inputs, job)
         waiting = session.questions[question.id] = asyncio.get_running_loop().create_future()
         sources = Counter([inputs.source] if inputs else [])
         session.previewing += sources
@@ -124,15 +125,15 @@ class Hub:
             session.outbox.put_nowait((code, reason))
             while session.questions:
                 session.questions.popitem()[1].set_result(None)
-            self._set_online(cluster_id, False)
-
-    def _set_online(self, cluster_id: int, online: bool) -> None:
-        self._online[cluster_id] = online
-        self._has_reports.set()
+            self._online[cluster_id] = False
+            self._has_reports.set()
 
     def _receive(self, cluster_id: int, session: _Session, message: ToServer) -> None:
         match message:
             case Reports():
+                # Only now, so that no rollout trusts what it said before it went away.
+                if not session.has_reported:
+                    session.has_reported = self._online[cluster_id] = True
                 named = (report for report in message.reports if "\0" not in report.service)
                 self._reports |= {(cluster_id, report.service): report for report in named}
                 self._has_reports.set()
@@ -185,7 +186,7 @@ class Hub:
 
         def write(online: dict[int, bool], said: dict[tuple[int, str], Report]) -> None:
             with self._database.write() as transaction:
-                clusters.set_online(transaction, online)
+                membership.set_online(transaction, online)
                 reports.record(transaction, said)
 
         while await self._has_reports.wait():

@@ -5,10 +5,8 @@ import fcntl
 import gc
 import logging
 import socket
-import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import uvicorn
@@ -16,15 +14,17 @@ import uvloop
 from sqlalchemy.exc import DBAPIError
 
 from tradewind.access import tokens
-from tradewind.delivery import rollouts, targets
+from tradewind.delivery.ticking import HANDLERS
 from tradewind.engine import runner
 from tradewind.errors import Conflict, Invalid, Unavailable
 from tradewind.fleet import clusters
 from tradewind.protocol.messages import MAX_MESSAGE_BYTES
 from tradewind.server.agentless import Agentless
 from tradewind.server.app import create_app
+from tradewind.server.checker import Checker
 from tradewind.server.context import Server
 from tradewind.server.hub import Hub
+from tradewind.server.notifier import Notifier
 from tradewind.storage.database import Database, postgresql_url, sqlite_url
 from tradewind.storage.keys import ServerKey, write_private
 from tradewind.storage.migrate import migrate
@@ -45,8 +45,7 @@ def main(
             hub=Hub(database),
             allowed_commands=frozenset(allowed_commands),
         )
-        handlers = {targets.TICK: partial(rollouts.tick, server_up_since=time.time())}
-        with runner.running(database, handlers):
+        with runner.running(database, HANDLERS):
             log.info("listening on http://%s:%d", *listener.getsockname()[:2])
             uvloop.run(_serve(server, listener))
 
@@ -85,6 +84,7 @@ def _open(data: Path, url: str | None) -> Database:
             write_private(data / "admin-token", tokens.create(transaction, first, actor="server"))
             log.info("the administrator's token is in %s", data / "admin-token")
         everyone = (cluster.id for cluster in clusters.active(transaction.connection))
+        transaction.now = database.up_since  # which tells these from clusters that leave later
         clusters.set_online(transaction, dict.fromkeys(everyone, False))
     return database
 
@@ -92,9 +92,10 @@ def _open(data: Path, url: str | None) -> Database:
 async def _serve(server: Server, listener: socket.socket) -> None:
     loop = asyncio.get_running_loop()
     agentless = Agentless(server.database, server.hub, server.key)
+    workers = (server.hub, agentless, Checker(server), Notifier(server))
 
     def hear(signals: set[Hashable]) -> None:
-        for part in (server.hub, agentless, server.followers):
+        for part in (*workers, server.followers):
             part.hear(signals)
 
     def after_commit(signals: set[Hashable]) -> None:
@@ -115,7 +116,7 @@ async def _serve(server: Server, listener: socket.socket) -> None:
     server.database.after_commit.append(after_commit)
     try:
         async with asyncio.TaskGroup() as tasks:
-            background = [tasks.create_task(server.hub.run()), tasks.create_task(agentless.run())]
+            background = [tasks.create_task(worker.run()) for worker in workers]
             await uvicorn.Server(config).serve([listener])
             for task in background:
                 task.cancel()

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 from sqlalchemy import exc
 
+from tradewind.storage.database import Database
+
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 DATABASE_IS_AWAY = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
@@ -19,3 +21,23 @@ async def persistently(call: Callable[..., Result], *arguments: Any) -> Result:
         except DATABASE_IS_AWAY as error:
             log.error("the database failed; trying again: %s", error)
             await asyncio.sleep(1)
+
+
+async def persistently_read(
+    database: Database, query: Callable[..., Result], *arguments: Any
+) -> Result:
+    def read() -> Result:
+        with database.read() as connection:
+            return query(connection, *arguments)
+
+    return await persistently(read)
+
+
+async def persistently_write(
+    database: Database, change: Callable[..., Result], *arguments: Any
+) -> Result:
+    def write() -> Result:
+        with database.write() as transaction:
+            return change(transaction, *arguments)
+
+    return await persistently(write)

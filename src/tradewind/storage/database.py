@@ -33,11 +33,13 @@ _Item = TypeVar("_Item")
 
 
 class Transaction:
-    def __init__(self, connection: sa.Connection) -> None:
+    def __init__(self, connection: sa.Connection, up_since: float) -> None:
         self.connection = connection
+        self.up_since = up_since
         self.execute = connection.execute
         self.now = time.time()
         # What changed, for those who listen. They hear of it only after the commit.
+        # Beware that named tuples of different classes are equal if their fields are.
         self.signals: set[Hashable] = set()
 
     def upsert(self, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
@@ -95,6 +97,8 @@ def create_engine(url: sa.URL, *, durable: bool = True) -> sa.Engine:
 class Database:
     def __init__(self, url: sa.URL) -> None:
         self.engine = create_engine(url)
+        # Before this, nobody could reach us, which must not count against them.
+        self.up_since = time.time()
         self.before_commit: list[Callable[[Transaction], None]] = []
         self.after_commit: list[Callable[[set[Hashable]], None]] = []
         self._turn = threading.Lock()  # spares this process's own writers the database's polling
@@ -109,7 +113,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_WRITER_LOCK)))
-            transaction = Transaction(connection)
+            transaction = Transaction(connection, self.up_since)
             yield transaction
             for finish in self.before_commit:
                 finish(transaction)

@@ -5,8 +5,8 @@ from fastapi import APIRouter, Body
 from pydantic import BaseModel
 
 from tradewind.delivery import membership
-from tradewind.delivery.spec import Duration
 from tradewind.documents import durations
+from tradewind.documents.fields import Duration
 from tradewind.documents.models import Document
 from tradewind.fleet import clusters, joining
 from tradewind.fleet.clusters import Cluster, ClusterView
@@ -34,8 +34,8 @@ class Enrolled(BaseModel):
     warnings: list[str] = []
 
 
-class Relabelled(ClusterView):
-    warnings: list[str]
+class Relabelled(membership.Consequences, ClusterView):
+    pass
 
 
 @router.get("")
@@ -52,9 +52,7 @@ async def add_cluster(call: Call, new: NewCluster) -> Enrolled:
     def add(transaction: Transaction) -> Enrolled:
         cluster = clusters.add(transaction, new.name, new.labels, actor=call.caller.name)
         enrolled = enrol(transaction, cluster)
-        enrolled.warnings = membership.follow_labels(
-            transaction, cluster, None, actor=call.caller.name
-        )
+        enrolled.warnings = membership.join(transaction, cluster, actor=call.caller.name)
         return enrolled
 
     return await call.server.write(add)
@@ -82,10 +80,10 @@ def label_cluster(
     with call.database.write() as transaction:
         before = clusters.find(transaction.connection, name)
         after = clusters.relabel(transaction, before, changes, actor=call.caller.name)
-        warnings = membership.follow_labels(
+        followed = membership.follow_labels(
             transaction, after, before.labels, actor=call.caller.name
         )
-        return Relabelled(**dict(clusters.show(transaction.connection, name)), warnings=warnings)
+        return Relabelled(**dict(clusters.show(transaction.connection, name)), **dict(followed))
 
 
 @router.delete("/{name}", status_code=204)

@@ -1,4 +1,5 @@
 import asyncio
+import time
 from typing import Any
 
 import msgspec
@@ -7,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from tradewind.delivery import catalog, commands, previews, publishing, status
+from tradewind.delivery.explain import Explanation, explain
 from tradewind.delivery.scope import Scope, placed
 from tradewind.delivery.spec import Digest, Draft, ServiceRecord, VersionName
 from tradewind.documents.models import Document
@@ -22,6 +24,7 @@ class Publication(Document):
     version: VersionName
     drafts: list[Draft] = Field(min_length=1)
     version_only: bool = False
+    irreversible: bool = False
 
 
 class Rendering(BaseModel):
@@ -44,7 +47,12 @@ async def upload_source(call: Call, digest: Digest, request: Request) -> None:
 def publish(call: Call, body: Publication) -> list[publishing.Published]:
     with call.database.write() as transaction:
         return publishing.publish(
-            transaction, body.drafts, body.version, call.caller, version_only=body.version_only
+            transaction,
+            body.drafts,
+            body.version,
+            call.caller,
+            version_only=body.version_only,
+            irreversible=body.irreversible,
         )
 
 
@@ -77,7 +85,7 @@ async def diff(call: Call, service: str, body: previews.PreviewRequest) -> previ
     async def ask(cluster: Cluster, inputs: Inputs) -> Any:
         return await call.server.hub.ask(cluster, "diff", service, inputs)
 
-    found = await call.server.read(lambda db: previews.cohorts(db, service, body, call.caller))
+    found = await call.server.read(lambda db: previews.prepare(db, service, body, call.caller))
     return await previews.diff(service, body.version, found, ask)
 
 
@@ -86,11 +94,18 @@ async def render(call: Call, service: str, body: previews.PreviewRequest) -> Ren
     """The objects as one cluster would apply them, with Secrets masked."""
     if len(body.clusters) != 1:
         raise Invalid("name exactly one cluster")
-    [cohort] = await call.server.read(lambda db: previews.cohorts(db, service, body, call.caller))
+    found = await call.server.read(lambda db: previews.prepare(db, service, body, call.caller))
+    [cohort] = found.cohorts
     if not cohort.inputs:
         raise Invalid(cohort.error)
     answer = await call.server.hub.ask(cohort.clusters[0], "render", service, cohort.inputs)
     return Rendering.model_validate(answer)
+
+
+@router.get("/services/{service}/clusters/{cluster}/explanation")
+def explanation(call: Call, service: str, cluster: str) -> Explanation:
+    with call.database.read() as connection:
+        return explain(connection, service, cluster, time.time())
 
 
 @router.get("/services/{service}/clusters/{cluster}/logs")

@@ -35,6 +35,17 @@ def upgrade() -> None:
         postgresql_where=sa.text("archived_at IS NULL"),
     )
     op.create_table(
+        "connections",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("users", sa.JSON(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.Column("cursor", ID, nullable=False),
+        sa.Column("error", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_connections")),
+    )
+    op.create_table(
         "events",
         sa.Column("id", ID, nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
@@ -48,6 +59,13 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_events_cluster_id"), "events", ["cluster", "id"], unique=False)
     op.create_index(op.f("ix_events_service_id"), "events", ["service", "id"], unique=False)
+    op.create_table(
+        "freezes",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("set_by", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_freezes")),
+    )
     op.create_table(
         "inputs",
         sa.Column("digest", sa.Text(), nullable=False),
@@ -114,25 +132,42 @@ def upgrade() -> None:
     op.create_table(
         "rollouts",
         sa.Column("id", ID, nullable=False),
-        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("plan", sa.Text(), nullable=False),
+        sa.Column("service", sa.Text(), nullable=True),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("version", sa.Text(), nullable=True),
-        sa.Column("waves", sa.JSON(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("skips_checks", sa.Boolean(), nullable=False),
+        sa.Column("overridden_freezes", sa.JSON(), nullable=False),
+        sa.Column("release_id", ID, nullable=True),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("phase", sa.Text(), nullable=False),
         sa.Column("wave", sa.Integer(), nullable=False),
+        sa.Column("is_approved", sa.Boolean(), nullable=False),
         sa.Column("wave_started_at", sa.Double(), nullable=True),
+        sa.Column("bake_until", sa.Double(), nullable=True),
+        sa.Column("retried_at", sa.Double(), nullable=False),
+        sa.Column("closed", sa.JSON(), nullable=False),
+        sa.Column("failure", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("message", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("actor", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["release_id"], ["rollouts.id"], name=op.f("fk_rollouts_release_id")
+        ),
         sa.ForeignKeyConstraint(["service"], ["services.name"], name=op.f("fk_rollouts_service")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_rollouts")),
         sqlite_autoincrement=True,
     )
+    op.create_index(op.f("ix_rollouts_release_id"), "rollouts", ["release_id"], unique=False)
     op.create_index(
         op.f("ix_rollouts_service_state"), "rollouts", ["service", "state"], unique=False
     )
+    op.create_index(op.f("ix_rollouts_state"), "rollouts", ["state"], unique=False)
     op.create_table(
         "versions",
         sa.Column("service", sa.Text(), nullable=False),
@@ -140,12 +175,41 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("content", sa.Text(), nullable=False),
-        sa.Column("groups", sa.JSON(), nullable=False),
+        sa.Column("groups", sa.Text(), nullable=False),
+        sa.Column("commit", sa.Text(), nullable=True),
+        sa.Column("build", sa.Text(), nullable=True),
+        sa.Column("message", sa.Text(), nullable=True),
+        sa.Column("irreversible", sa.Boolean(), nullable=False),
+        sa.Column("offered_to_auto", sa.Boolean(), nullable=False),
         sa.Column("published_at", sa.Double(), nullable=False),
         sa.Column("published_by", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["service"], ["services.name"], name=op.f("fk_versions_service")),
         sa.ForeignKeyConstraint(["source"], ["sources.digest"], name=op.f("fk_versions_source")),
         sa.PrimaryKeyConstraint("service", "name", name=op.f("pk_versions")),
+    )
+    op.create_table(
+        "check_runs",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("rollout_id", ID, nullable=False),
+        sa.Column("wave", sa.Integer(), nullable=False),
+        sa.Column("moment", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=True),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["rollout_id"], ["rollouts.id"], name=op.f("fk_check_runs_rollout_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_check_runs")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_check_runs_rollout_id_wave_moment_name_id"),
+        "check_runs",
+        ["rollout_id", "wave", "moment", "name", "id"],
+        unique=False,
     )
     op.create_table(
         "placements",
@@ -162,6 +226,18 @@ def upgrade() -> None:
         sa.Column("restarted_at", sa.Text(), nullable=False),
         sa.Column("rollout_id", ID, nullable=True),
         sa.Column("chosen_by", ID, nullable=False),
+        sa.Column("why", sa.Text(), nullable=False),
+        sa.Column("placed_by", ID, nullable=True),
+        sa.Column("placed_at", sa.Double(), nullable=False),
+        sa.Column("placed_as", sa.Text(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
+        sa.Column("on_trial", sa.Boolean(), nullable=False),
+        sa.Column("has_worked", sa.Boolean(), nullable=False),
+        sa.Column("fallback_version", sa.Text(), nullable=True),
+        sa.Column("fallback_inputs", sa.Text(), nullable=True),
+        sa.Column("owed", sa.Text(), nullable=True),
+        sa.Column("owed_version", sa.Text(), nullable=False),
+        sa.Column("owed_by", ID, nullable=False),
         sa.Column("awaited_revision", sa.Integer(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("message", sa.Text(), nullable=False),
@@ -172,6 +248,9 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["cluster_id"], ["clusters.id"], name=op.f("fk_placements_cluster_id")
         ),
+        sa.ForeignKeyConstraint(
+            ["fallback_inputs"], ["inputs.digest"], name=op.f("fk_placements_fallback_inputs")
+        ),
         sa.ForeignKeyConstraint(["inputs"], ["inputs.digest"], name=op.f("fk_placements_inputs")),
         sa.ForeignKeyConstraint(
             ["rollout_id"], ["rollouts.id"], name=op.f("fk_placements_rollout_id")
@@ -180,6 +259,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("service", "cluster_id", name=op.f("pk_placements")),
     )
     op.create_index(op.f("ix_placements_cluster_id"), "placements", ["cluster_id"], unique=False)
+    op.create_index(
+        op.f("ix_placements_owed"),
+        "placements",
+        ["owed"],
+        unique=False,
+        sqlite_where=sa.text("owed IS NOT NULL"),
+        postgresql_where=sa.text("owed IS NOT NULL"),
+    )
     op.create_table(
         "rollout_targets",
         sa.Column("rollout_id", ID, nullable=False),
@@ -190,6 +277,12 @@ def upgrade() -> None:
         sa.Column("inputs", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("message", sa.Text(), nullable=False),
+        sa.Column("since", sa.Double(), nullable=True),
+        sa.Column("was_healthy", sa.Boolean(), nullable=False),
+        sa.Column("on_trial", sa.Boolean(), nullable=False),
+        sa.Column("excused", sa.Boolean(), nullable=False),
+        sa.Column("undone", sa.Boolean(), nullable=False),
+        sa.Column("failure", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["cluster_id"], ["clusters.id"], name=op.f("fk_rollout_targets_cluster_id")
         ),
@@ -200,4 +293,10 @@ def upgrade() -> None:
             ["rollout_id"], ["rollouts.id"], name=op.f("fk_rollout_targets_rollout_id")
         ),
         sa.PrimaryKeyConstraint("rollout_id", "cluster_id", name=op.f("pk_rollout_targets")),
+    )
+    op.create_index(
+        op.f("ix_rollout_targets_rollout_id_state_wave"),
+        "rollout_targets",
+        ["rollout_id", "state", "wave"],
+        unique=False,
     )

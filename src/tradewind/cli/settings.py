@@ -1,0 +1,105 @@
+"""`tradewind apply`, `tradewind connection` and `tradewind freeze`."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tradewind.cli.options import Yes, confirm
+from tradewind.cli.output import Format, show, show_rows
+from tradewind.client import Api
+from tradewind.documents import durations
+from tradewind.errors import Invalid
+
+commands = typer.Typer()
+connection = typer.Typer(
+    help="List and remove connections. `apply` adds them.", no_args_is_help=True
+)
+freeze = typer.Typer(help="Keep clusters and services from changing.", no_args_is_help=True)
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+_TIME_HELP = "A date, a date and time, or a duration from now."
+_FREEZE_COLUMNS = ["name", "state", "clusters", "services", "starts_at", "ends_at", "reason"]
+
+
+@commands.command()
+def apply(
+    files: Annotated[
+        list[Path], typer.Option("--file", "-f", help="`-` is standard input. Repeatable.")
+    ],
+    output: Format = "text",
+) -> None:
+    """Create or replace the connections and freezes in a file: all of them, or none."""
+    from tradewind.connections.spec import Connection
+    from tradewind.delivery.freezes import Freeze
+    from tradewind.documents.models import ModelFile
+
+    documents = []
+    for path in files:
+        if not (found := ModelFile.all(Path("/dev/stdin") if str(path) == "-" else path)):
+            raise Invalid(f"{path}: it holds no document")
+        documents += [one.parse_kind(Connection, Freeze).model_dump() for one in found]
+    rows = Api.from_environment().post("apply", documents=documents)
+    show(output, rows, "\n".join(f"{row['kind']} {row['name']} {row['result']}" for row in rows))
+
+
+@connection.command("list")
+def list_connections(output: Format = "text") -> None:
+    """List connections, without their credentials."""
+    rows = Api.from_environment().get("connections")
+    show_rows(output, rows, ["name", "type", "origin", "users", "error"], empty="No connections.")
+
+
+@connection.command("remove")
+def remove_connection(name: Name, yes: Yes = False, output: Format = "text") -> None:
+    """Delete a connection and its credentials."""
+    api = Api.from_environment()
+    confirm(f"Delete the connection {name}?", yes=yes)
+    api.call("DELETE", "connections", name)
+    show(output, {"name": name, "removed": True}, f"Removed {name}")
+
+
+@freeze.command()
+def add(
+    name: Name,
+    reason: Annotated[str, typer.Option(help="Shown to whoever is refused.")],
+    clusters: Annotated[str, typer.Option(metavar="SELECTOR")] = "*",
+    service: Annotated[list[str] | None, typer.Option(help="Only this one. Repeatable.")] = None,
+    begins: Annotated[str | None, typer.Option("--from", help=_TIME_HELP)] = None,
+    until: Annotated[str | None, typer.Option(help=_TIME_HELP)] = None,
+    schedule: Annotated[str | None, typer.Option(help="When it recurs, as for cron.")] = None,
+    duration: Annotated[str | None, typer.Option(help="How long it lasts each time.")] = None,
+    timezone: Annotated[
+        str, typer.Option(help="For times with no offset, and the schedule.")
+    ] = "UTC",
+    output: Format = "text",
+) -> None:
+    """Add a freeze. With only a name and a reason, it freezes everything until it is lifted."""
+    times = {"from": _absolute(begins), "until": _absolute(until), "timeZone": timezone}
+    what = {"name": name, "reason": reason, "clusters": clusters, "services": service or []}
+    result = Api.from_environment().post(
+        "freezes", **what, **times, schedule=schedule, duration=duration
+    )
+    if output == "json":
+        return show(output, result, "")
+    return show_rows(output, [result], _FREEZE_COLUMNS, empty="")
+
+
+@freeze.command("list")
+def list_freezes(output: Format = "text") -> None:
+    """List freezes, each with the time that it is in force now, or next."""
+    show_rows(output, Api.from_environment().get("freezes"), _FREEZE_COLUMNS, empty="No freezes.")
+
+
+@freeze.command()
+def lift(name: Name, output: Format = "text") -> None:
+    """Delete a freeze. What waits for it goes on."""
+    Api.from_environment().call("DELETE", "freezes", name)
+    show(output, {"name": name, "lifted": True}, f"Lifted {name}")
+
+
+def _absolute(text: str | None) -> str | None:
+    if text and re.fullmatch(durations.PATTERN, text):
+        return (datetime.now(UTC) + timedelta(seconds=durations.seconds_or_zero(text))).isoformat()
+    return text

@@ -1,0 +1,1 @@
+"""Outside systems: their addresses and credentials, calling them, and notifying them."""

@@ -1,0 +1,88 @@
+"""Storing connections. All that may be secret is encrypted, and is never shown again."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from tradewind.connections.spec import Connection
+from tradewind.errors import NotFound, near_miss
+from tradewind.events import log
+from tradewind.storage.database import Id, Transaction, metadata
+from tradewind.storage.keys import ServerKey
+from tradewind.storage.views import View
+
+connections = sa.Table(
+    "connections",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("type", sa.Text, nullable=False),
+    sa.Column("origin", sa.Text, nullable=False),
+    sa.Column("users", sa.JSON, nullable=False),
+    sa.Column("sealed", sa.LargeBinary, nullable=False),
+    # For those that are notified: the last event dealt with, and why the next has not gone yet.
+    sa.Column("cursor", Id, nullable=False),
+    sa.Column("error", sa.Text, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class ConnectionChanged:
+    name: str
+
+
+class ConnectionView(View):
+    name: str
+    type: str
+    origin: str
+    users: list[str]
+    error: str
+
+
+def apply(transaction: Transaction, new: Connection, *, key: ServerKey, actor: str) -> str:
+    """Says whether it was created, changed or unchanged."""
+    query = sa.select(connections).where(connections.c.name == new.name)
+    old, text = transaction.execute(query).first(), new.model_dump_json().encode()
+    if old and key.decrypt(old.sealed) == text:
+        return "unchanged"
+    shown: dict[str, Any] = {
+        "name": new.name,
+        "type": new.type,
+        "origin": new.origin,
+        "users": new.users,
+    }
+    log.append(transaction, log.event("connection.applied", actor=actor, connection=shown))
+    cursor = old.cursor if old and old.type == new.type else log.last_id(transaction.connection)
+    transaction.upsert(
+        connections, [shown | {"sealed": key.encrypt(text), "cursor": cursor, "error": ""}]
+    )
+    transaction.signals.add(ConnectionChanged(new.name))
+    return "changed" if old else "created"
+
+
+def remove(transaction: Transaction, name: str, *, actor: str) -> None:
+    show(transaction.connection, name)
+    transaction.execute(connections.delete().where(connections.c.name == name))
+    log.append(transaction, log.event("connection.removed", actor=actor, name=name))
+    transaction.signals.add(ConnectionChanged(name))
+
+
+def list_all(connection: sa.Connection) -> list[ConnectionView]:
+    rows = connection.execute(sa.select(connections).order_by(connections.c.name))
+    return [ConnectionView.model_validate(row) for row in rows]
+
+
+def show(connection: sa.Connection, name: str) -> ConnectionView:
+    return ConnectionView.model_validate(dict(_row(connection, name)))
+
+
+def unseal(connection: sa.Connection, name: str, key: ServerKey) -> Connection:
+    return Connection.model_validate_json(key.decrypt(_row(connection, name)["sealed"]))
+
+
+def _row(connection: sa.Connection, name: str) -> sa.RowMapping:
+    query = sa.select(connections).where(connections.c.name == name)
+    if row := connection.execute(query).mappings().first():
+        return row
+    hint = near_miss(name, connection.scalars(sa.select(connections.c.name)))
+    raise NotFound(f"no connection named {name}{hint}")

@@ -1,0 +1,142 @@
+"""Freezes: times during which clusters and services must not change."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
+from math import inf
+from typing import Annotated, Literal, NamedTuple, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+import sqlalchemy as sa
+from cronsim import CronSim, CronSimError
+from pydantic import Field, model_validator
+
+from tradewind.delivery.rules import Selector
+from tradewind.delivery.tables import freezes
+from tradewind.documents import durations
+from tradewind.documents.fields import Duration, Name, Reason, checked_by
+from tradewind.documents.models import Document
+from tradewind.errors import Invalid, near_miss
+from tradewind.fleet import selectors
+
+
+def _check_zone(name: str) -> None:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        hint = near_miss(name, available_timezones()) or "; write it like Europe/Berlin"
+        raise Invalid(f"no time zone is named {name[:60]!r}{hint}") from None
+
+
+def _check_schedule(text: str) -> None:
+    try:
+        if len(text.split()) != 5:
+            raise CronSimError("it needs five fields")
+        CronSim(text, datetime.now(UTC))
+    except CronSimError as error:
+        raise Invalid(f"{error}; write it as for cron, like '0 17 * * FRI'") from None
+
+
+def _moment(text: str, zone: ZoneInfo, *, is_end: bool = False) -> float:
+    """A date alone is the whole of that day."""
+    try:
+        if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
+            found = datetime.combine(date.fromisoformat(text) + timedelta(days=is_end), time())
+        else:
+            found = datetime.fromisoformat(text)
+        return (found if found.tzinfo else found.replace(tzinfo=zone)).timestamp()
+    except (ValueError, OverflowError):
+        raise Invalid(
+            f"cannot read the time {text[:60]!r}; write it year first, like 2030-12-24, "
+            "2030-12-24T18:00 or 2030-12-24T18:00+01:00"
+        ) from None
+
+
+_Moment = Annotated[str, checked_by(lambda text: _moment(text, ZoneInfo("UTC"), is_end=True))]
+
+
+class Freeze(Document):
+    kind: Literal["Freeze"] = "Freeze"
+    name: Name
+    reason: Reason
+    clusters: Selector = "*"
+    services: list[str] = []
+    begins: _Moment | None = Field(None, alias="from")
+    until: _Moment | None = None
+    schedule: Annotated[str, checked_by(_check_schedule)] | None = None
+    duration: Duration | None = None
+    time_zone: Annotated[str, checked_by(_check_zone)] = "UTC"
+
+    @model_validator(mode="after")
+    def _times_fit_together(self) -> Self:
+        if bool(self.schedule) != bool(self.duration):
+            raise ValueError("a recurring freeze needs both a schedule and a duration")
+        if self._span[0] >= self._span[1]:
+            raise ValueError("it ends before it begins")
+        return self
+
+    @property
+    def _span(self) -> tuple[float, float]:
+        zone = ZoneInfo(self.time_zone)
+        begins = _moment(self.begins, zone) if self.begins else -inf
+        return begins, _moment(self.until, zone, is_end=True) if self.until else inf
+
+    def window(self, now: float) -> tuple[float, float] | None:
+        """The start and end of the time in force that holds `now`, or else of the next."""
+        begins, until = self._span
+        if self.schedule and self.duration:
+            earliest = max(now, begins)
+            after = datetime.fromtimestamp(int(earliest) + 1, ZoneInfo(self.time_zone))
+            # Added on the wall clock: a weekend ends at the same hour when the clocks change.
+            length = timedelta(seconds=durations.seconds(self.duration))
+            start = next(CronSim(self.schedule, after, reverse=True), None)
+            if not start or (start + length).timestamp() <= earliest:
+                start = next(CronSim(self.schedule, after - timedelta(seconds=1)), None)
+            if not start:
+                return None
+            begins = max(begins, start.timestamp())
+            until = min(until, (start + length).timestamp())
+        return (begins, until) if max(now, begins) < until else None
+
+    def covers(self, service: str, labels: Mapping[str, str]) -> bool:
+        is_named = not self.services or service in self.services
+        return is_named and selectors.matches(self.clusters, labels)
+
+
+class Hold(NamedTuple):
+    """A freeze that is in force."""
+
+    freeze: Freeze
+    until: float
+
+    def __str__(self) -> str:
+        ends = ""
+        if self.until < inf:
+            moment = datetime.fromtimestamp(self.until, ZoneInfo(self.freeze.time_zone))
+            ends = f" until {moment:%Y-%m-%d %H:%M %Z}"
+        return f"the freeze {self.freeze.name}{ends}: {self.freeze.reason}"
+
+
+@dataclass(frozen=True)
+class InForce:
+    holds: list[Hold]
+
+    def __bool__(self) -> bool:
+        return bool(self.holds)
+
+    def covering(self, service: str, clusters: Iterable[Mapping[str, str]]) -> list[Hold]:
+        """`clusters` are their labels."""
+        listed = list(clusters)
+        return [h for h in self.holds if any(h.freeze.covers(service, one) for one in listed)]
+
+
+parse = lru_cache(maxsize=1024)(Freeze.model_validate_json)
+_ALL = sa.select(freezes.c.spec).order_by(freezes.c.name)
+
+
+def in_force(connection: sa.Connection, now: float, *, besides: Collection[str] = ()) -> InForce:
+    found = (parse(spec) for spec in connection.scalars(_ALL))
+    windows = ((freeze, freeze.window(now)) for freeze in found if freeze.name not in besides)
+    return InForce([Hold(freeze, span[1]) for freeze, span in windows if span and span[0] <= now])

@@ -1,0 +1,73 @@
+"""Starting a release."""
+
+from tradewind.access.tokens import Caller
+from tradewind.checks.spec import Check, check_names
+from tradewind.delivery import catalog, commands
+from tradewind.delivery.commands import Deploy
+from tradewind.delivery.release_file import Part, Release, Step
+from tradewind.delivery.rollouts import release_steps, store
+from tradewind.delivery.rollouts.plan import Plan, Stage, Wave
+from tradewind.delivery.rollouts.starting import Exceptions
+from tradewind.delivery.rollouts.store import Rollout
+from tradewind.errors import TradewindError
+from tradewind.storage.database import Transaction
+
+
+def _with_deploys(steps: list[Step]) -> list[tuple[list[Part], list[Check]]]:
+    """The checks of a step that deploys nothing join the step before, or else precede the first."""
+
+    def at(moment: str, check: Check) -> Check:
+        return check.model_copy(update={"when": [moment]})
+
+    merged: list[tuple[list[Part], list[Check]]] = []
+    leading: list[Check] = []
+    for step in steps:
+        if step.deploy:
+            merged.append((step.deploy, [*leading, *step.checks]))
+            leading = []
+        elif merged:
+            merged[-1][1].extend(at("after", check) for check in step.checks)
+        else:
+            leading += [at("before", check) for check in step.checks]
+    return merged
+
+
+def start(transaction: Transaction, release: Release, asked: Exceptions, caller: Caller) -> int:
+    """Every step is planned now, so that one that would be refused stops them all."""
+    connection, steps, plan = transaction.connection, _with_deploys(release.steps), Plan()
+    for number, (parts, checks) in enumerate(steps):
+        check_names(checks)
+        if checks:  # a Job runs what they like in the service's namespace
+            owners = catalog.record(connection, parts[0].service).owners
+            caller.require_among(owners, f"give a release checks on {parts[0].service}")
+        plan.stages[name := f"step {number + 1}"] = Stage(checks=checks)
+        plan.waves.append(Wave(stage=name, label=", ".join(map(str, parts)), size=len(parts)))
+    if not asked.skip_checks:
+        for used in commands.require_connections(connection, plan):
+            caller.require_among(used.users, f"use the connection {used.name}")
+    whole = Rollout(
+        plan=plan,
+        service=None,
+        kind="release",
+        version=release.name,
+        actor=caller.name,
+        reason=asked.reason or "",
+        skips_checks=asked.skip_checks,
+    )
+    store.insert(
+        transaction, whole, services=sorted({p.service for parts, _ in steps for p in parts})
+    )
+    for number, (parts, _) in enumerate(steps):
+        for part in parts:
+            scope = {"groups": [part.group] if part.group else [], "allGroups": part.all_groups}
+            deploy = Deploy.model_validate(dict(asked.model_dump(), version=part.version, **scope))
+            waiting = {"phase": "queued", "state": "waiting", "message": release_steps.QUEUED}
+            place = {"cause": "release", "release_id": whole.id, "step": number}
+            try:
+                commands.prepare_deploy(
+                    transaction, part.service, deploy, caller, **waiting, **place
+                )
+            except TradewindError as error:
+                raise type(error)(f"{part}: {error}") from None
+    release_steps.advance_release(transaction, whole)
+    return whole.id

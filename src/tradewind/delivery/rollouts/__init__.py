@@ -1,0 +1,1 @@
+"""Rollouts: planning waves, carrying them out, and undoing them."""

@@ -1,0 +1,123 @@
+"""Ending a rollout, and making final what it has proved."""
+
+from typing import cast
+
+import sqlalchemy as sa
+
+from tradewind.delivery import catalog, catch_up, placements, tables
+from tradewind.delivery.catch_up import Debt
+from tradewind.delivery.placements import Kind
+from tradewind.delivery.rollouts import moves, store
+from tradewind.delivery.rollouts.store import MOVES, Rollout
+from tradewind.delivery.rollouts.targets import DONE, IS_IN, IS_TOLD, OF_ROLLOUT, cluster_ids
+from tradewind.delivery.tables import targets
+from tradewind.engine.ticks import wake
+from tradewind.fleet import clusters
+from tradewind.storage.database import Transaction
+
+_placements = tables.placements
+_IN_WAVES = OF_ROLLOUT & targets.c.wave.in_(sa.bindparam("waves", expanding=True))
+_UNTOLD = sa.select(*targets.c["cluster_id", "group_name", "version"]).where(
+    _IN_WAVES, IS_IN, ~IS_TOLD
+)
+_CONSIDERED = sa.select(targets.c.cluster_id).where(
+    _IN_WAVES, targets.c.state.not_in(("left", "pinned"))
+)
+
+
+def end(
+    transaction: Transaction, rollout: Rollout, state: str, message: str, *, actor: str = "server"
+) -> None:
+    rollout.state, rollout.message, rollout.ended_at = state, message, transaction.now
+    store.save(transaction, rollout)  # first, so that it holds no cluster against what follows
+    store.record(transaction, rollout, state, actor=actor, message=message)
+    store.wake_release(transaction, rollout)
+    if rollout.kind == "release":
+        return
+    if rollout.phase == "going":
+        _end_trial(transaction, rollout, list(range(rollout.wave)), targets.c.state.in_(DONE))
+    for stage in filter(rollout.has_passed, rollout.open_stages):
+        close(transaction, rollout, stage)
+    catch_up.wake_if_owed(transaction, _placements.c.service == rollout.service)
+
+
+def supersede(transaction: Transaction, old: Rollout, by: Rollout) -> None:
+    if old.cause in MOVES and old.phase != "undoing":  # its clusters must still get there
+        _owe_untold(transaction, old, old.open_waves)
+    causes = [f"rollout {by.id} took over", old.failure and f"it was rolling back: {old.failure}"]
+    end(transaction, old, "superseded", "; ".join(filter(None, causes)), actor=by.actor)
+
+
+def close(transaction: Transaction, rollout: Rollout, stage: str) -> None:
+    """A stage that has passed stays open to being undone, until this."""
+    rollout.closed = [*rollout.closed, stage]
+    store.save(transaction, rollout)
+    waves = list(rollout.plan.span(stage))
+    if rollout.kind != "restart":
+        _end_trial(transaction, rollout, waves, targets.c.state != "failed")
+        _change_told(transaction, rollout, waves, IS_IN, owed=None)
+    _owe_untold(transaction, rollout, waves)
+    if rollout.plan.stages[stage].becomes_default:
+        _make_default(transaction, rollout, stage, waves)
+
+
+def _end_trial(
+    transaction: Transaction, rollout: Rollout, waves: list[int], fared: sa.ColumnElement[bool]
+) -> None:
+    _change_told(transaction, rollout, waves, fared & targets.c.on_trial, on_trial=False)
+
+
+def _change_told(
+    transaction: Transaction,
+    rollout: Rollout,
+    waves: list[int],
+    condition: sa.ColumnElement[bool],
+    **values: object,
+) -> None:
+    told = sa.select(targets.c.cluster_id).where(_IN_WAVES, IS_TOLD, condition)
+    change = _placements.update().where(
+        _placements.c.service == rollout.service,
+        _placements.c.rollout_id == rollout.id,
+        _placements.c.cluster_id.in_(told),
+    )
+    transaction.execute(change.values(values), {"id": rollout.id, "waves": waves})
+
+
+def _owe_untold(transaction: Transaction, rollout: Rollout, waves: list[int]) -> None:
+    rows = transaction.execute(_UNTOLD, {"id": rollout.id, "waves": waves})
+    kind = "deploy" if rollout.kind == "redeploy" else cast(Kind, rollout.kind)
+    catch_up.owe(transaction, str(rollout.service), kind, [Debt(*r) for r in rows], by=rollout.id)
+
+
+def _make_default(transaction: Transaction, rollout: Rollout, group: str, waves: list[int]) -> None:
+    connection, service, version = (
+        transaction.connection,
+        str(rollout.service),
+        str(rollout.version),
+    )
+    record = catalog.record(connection, service)
+    if group not in record.groups:
+        return
+    history = catalog.defaults(connection, service).get(group, [])
+    catalog.set_defaults(transaction, service, group, catalog.advanced(history, version))
+    settled = set(connection.scalars(_CONSIDERED, {"id": rollout.id, "waves": waves}))
+    for other in store.open_for(connection, service):
+        if other.cause in MOVES and group in other.plan.stages:
+            supersede(transaction, other, rollout)
+        else:
+            settled |= cluster_ids(connection, other.id, other.open_waves)
+    catch_up.redirect(transaction, service, group, version, by=rollout.id)
+
+    # Those that joined the group meanwhile follow, in waves of their own.
+    late = [
+        cluster
+        for cluster in clusters.active(connection)
+        if cluster.id not in settled and record.group_of(cluster.name, cluster.labels) == group
+    ]
+    found = placements.by_keys(connection, [(cluster.id, service) for cluster in late])
+    exempt = {key[0] for key, p in found.items() if p.owed or p.pinned or p.chosen_by > rollout.id}
+    late = [cluster for cluster in late if cluster.id not in exempt]
+    if late and (
+        move := moves.create(transaction, record, {group: (version, late)}, "catch-up").rollout
+    ):
+        wake(transaction, store.TICK, [move.id])

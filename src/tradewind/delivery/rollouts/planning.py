@@ -1,0 +1,123 @@
+"""Working out a rollout's plan from the fleet as it is. It writes nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tradewind.delivery.placements import Placement
+from tradewind.delivery.rollouts.plan import (
+    Candidate,
+    Fitness,
+    Plan,
+    Stage,
+    Wave,
+    deal,
+    is_behind_approval,
+)
+from tradewind.delivery.rollouts.targets import DONE, Target
+from tradewind.delivery.rules import lot
+from tradewind.delivery.spec import ServiceRecord
+from tradewind.delivery.values import Resolved, Resolver
+from tradewind.errors import Invalid
+from tradewind.fleet.clusters import Cluster
+from tradewind.protocol.messages import REMOVALS
+
+MAX_WAVES = 1000
+
+
+@dataclass
+class Planner:
+    """Groups are added in the order in which they go."""
+
+    record: ServiceRecord
+    current: Mapping[int, Placement]
+    # A command named these clusters, not their groups.
+    is_partial: bool = False
+    # The versions have been chosen before, so nobody approves and nothing needs proving.
+    is_routine: bool = False
+    plan: Plan = field(default_factory=Plan)
+    targets: list[Target] = field(default_factory=list)
+    resolved: dict[str, Resolved] = field(default_factory=dict)
+
+    def deploy(
+        self,
+        group: str,
+        resolver: Resolver,
+        clusters: list[Cluster],
+        *,
+        is_default: bool = False,
+        again: bool = False,
+    ) -> None:
+        """Waves are drawn from the clusters that would change. The others go with the last."""
+        version, policy = resolver.version, self.record.rollout(group)
+        changing, others = list[Target](), list[Target]()
+        for cluster in clusters:
+            placement = self.current.get(cluster.id)
+            if placement and placement.pinned and not self.is_partial:
+                others.append(Target(cluster, 0, group, version.name, None, "pinned"))
+                continue
+            resolved = resolver.resolve(group, cluster.name, cluster.labels)
+            self.resolved[resolved.digest] = resolved
+            target = Target(cluster, 0, group, version.name, resolved.digest)
+            is_there = not again and _has_settled_on(placement, resolved.digest)
+            (others if is_there else changing).append(target)
+        stage = Stage(
+            timeout=self.record.timeout(group),
+            tolerance=policy.tolerance(len(clusters)),
+            rolls_back=policy.on_failure == "rollback" and not version.irreversible,
+            needs_quorum=bool(changing) and not self.is_routine,
+            becomes_default=not (self.is_partial or self.is_routine),
+            checks=policy.checks if changing else [],
+        )
+        first = self._add(group, stage, changing, others)
+        if not changing and stage.becomes_default and not is_default:
+            first.approval = any(wave.approval for wave in policy.waves or [])
+        tried = {target.inputs for target in self.targets if target.wave == 0}
+        self.plan.rehearses |= any(target.inputs not in tried for target in changing)
+
+    def in_place(self, group: str, clusters: list[Cluster]) -> None:
+        """For a restart or a removal. Checks judge a version, so they do not apply."""
+        stage = Stage(
+            timeout=self.record.timeout(group),
+            tolerance=self.record.rollout(group).tolerance(len(clusters)),
+        )
+        placed = ((cluster, self.current[cluster.id]) for cluster in clusters)
+        self._add(group, stage, [Target(c, 0, group, p.version, p.inputs) for c, p in placed], [])
+
+    def _add(self, group: str, stage: Stage, changing: list[Target], others: list[Target]) -> Wave:
+        """Returns the group's first wave."""
+        policy, by_id = self.record.rollout(group), {t.cluster.id: t for t in changing}
+        candidates = [self._candidate(target) for target in sorted(changing, key=self._turn)]
+        dealt = deal(group, policy, candidates, len(changing) + len(others))
+        dealt = dealt or [(Wave(stage=group, label="nothing changes", size=0), [])]
+        for wave, clusters in dealt:
+            wave.approval &= not (self.is_routine or self.is_partial)
+            self.targets += [by_id[c.id]._replace(wave=len(self.plan.waves)) for c in clusters]
+            self.plan.waves.append(wave)
+        if len(self.plan.waves) > MAX_WAVES:
+            raise Invalid(f"the plan has more than {MAX_WAVES:,} waves; divide by a coarser label")
+        self.targets += [
+            target._replace(wave=len(self.plan.waves) - 1, is_dealt=False) for target in others
+        ]
+        self.plan.stages[group], first = stage, dealt[0][0]
+        if self.is_partial and not self.is_routine:
+            first.approval = any(is_behind_approval(policy, t.cluster) for t in changing)
+        return first
+
+    def _turn(self, target: Target) -> tuple[bool, float]:
+        """A version that is tried again starts where it was tried before."""
+        placement = self.current.get(target.cluster.id)
+        has_it = bool(placement and placement.on_trial and placement.inputs == target.inputs)
+        return not has_it, lot(self.record.name, target.cluster.name)
+
+    def _candidate(self, target: Target) -> Candidate:
+        cluster, placement = target.cluster, self.current.get(target.cluster.id)
+        if not cluster.online or (placement and placement.suspended):
+            return Candidate(cluster, Fitness.AWAY)
+        is_unhealthy = placement and placement.is_unhealthy_apart_from(target.inputs)
+        return Candidate(cluster, Fitness.UNHEALTHY if is_unhealthy else Fitness.FIT)
+
+
+def _has_settled_on(placement: Placement | None, inputs: str) -> bool:
+    if not placement or placement.on_trial or placement.action in REMOVALS:
+        return False
+    return placement.inputs == inputs and placement.state in DONE

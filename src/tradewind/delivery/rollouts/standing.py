@@ -1,0 +1,132 @@
+"""Reading how a rollout stands, for `progress` to decide on."""
+
+from collections import Counter
+from collections.abc import Iterable
+from math import inf
+from typing import Any
+
+import sqlalchemy as sa
+
+from tradewind.delivery import freezes
+from tradewind.delivery.rollouts import check_runs
+from tradewind.delivery.rollouts.progress import RECONNECT_SECONDS, Standing, Tally
+from tradewind.delivery.rollouts.steps import Wait
+from tradewind.delivery.rollouts.store import Rollout
+from tradewind.delivery.rollouts.targets import AWAY, DONE, IS_IN, OF_ROLLOUT, UNDER_WAY
+from tradewind.delivery.tables import targets
+from tradewind.fleet.clusters import clusters
+from tradewind.storage.database import Transaction
+
+# It had the new version, and has dropped off the network since. A bad release can look like that.
+IS_SILENT = targets.c.state.in_(DONE) & targets.c.on_trial & ~clusters.c.online
+UNSETTLED_SINCE = sa.case(
+    (IS_SILENT, clusters.c.online_changed_at), (targets.c.state.in_(UNDER_WAY), targets.c.since)
+)
+IN_WAVE = targets.c.wave == sa.bindparam("number")
+_KINDS = targets.c["state", "excused", "was_healthy"]
+_WATCHED = (
+    sa.select(
+        *_KINDS, sa.func.count(), sa.func.count(UNSETTLED_SINCE), sa.func.min(UNSETTLED_SINCE)
+    )
+    .join_from(targets, clusters)
+    .where(OF_ROLLOUT, IS_IN)
+    .group_by(*_KINDS)
+)
+_HERE, _UNDONE = _WATCHED.where(IN_WAVE), _WATCHED.where(targets.c.undone)
+_EARLIER = (
+    sa.select(*_KINDS, sa.func.count(), sa.literal(0))
+    .where(OF_ROLLOUT, IS_IN, targets.c.wave.between(sa.bindparam("first"), sa.bindparam("last")))
+    .group_by(*_KINDS)
+)
+_CUT_OFF = (
+    sa.select(targets.c.cluster_id)
+    .join_from(targets, clusters)
+    .where(OF_ROLLOUT, IN_WAVE, IS_IN, ~clusters.c.online)
+    .where(clusters.c.online_changed_at == sa.bindparam("up"))
+    .limit(1)
+)
+_QUEUED = OF_ROLLOUT & (targets.c.state == "queued")
+_STRAGGLERS = sa.select(sa.func.count()).where(_QUEUED, targets.c.wave < sa.bindparam("number"))
+_NEXT_LABELS = (
+    sa.select(clusters.c.labels)
+    .join_from(targets, clusters)
+    .where(_QUEUED, targets.c.wave <= sa.bindparam("number"), clusters.c.online)
+)
+
+
+def read(transaction: Transaction, rollout: Rollout) -> Standing:
+    connection, wave = transaction.connection, rollout.plan.waves[rollout.wave]
+    span, this = rollout.plan.span(wave.stage), {"id": rollout.id, "number": rollout.wave}
+    rows = connection.execute(_HERE, this).all()
+    before = {"id": rollout.id, "first": span.start, "last": rollout.wave - 1}
+    checks = check_runs.intervals(rollout)
+    return Standing(
+        wave=wave,
+        stage=rollout.stage,
+        is_last_of_stage=rollout.wave == span[-1],
+        here=_tally(rows),
+        earlier=_tally(connection.execute(_EARLIER, before) if rollout.wave > span.start else ()),
+        stragglers=connection.execute(_STRAGGLERS, this).scalar_one() if rollout.wave else 0,
+        unsettled_since=_oldest(rows),
+        started_at=rollout.wave_started_at,
+        bake_until=rollout.bake_until,
+        has_passed=rollout.phase == "passed",
+        is_approved=rollout.is_approved,
+        is_paused=rollout.state == "paused",
+        freeze=_freeze(transaction, rollout, this),
+        checks=checks,
+        runs=check_runs.latest(connection, rollout) if checks else {},
+        expects_agents=_expects_agents(transaction, this),
+        server_up_since=transaction.up_since,
+    )
+
+
+def read_undoing(transaction: Transaction, rollout: Rollout) -> Standing:
+    rows = transaction.execute(_UNDONE, {"id": rollout.id}).all()
+    return Standing(
+        wave=rollout.plan.waves[rollout.wave],
+        stage=max(rollout.plan.stages.values(), key=lambda stage: stage.timeout),
+        is_last_of_stage=True,
+        here=_tally(rows),
+        unsettled_since=_oldest(rows),
+        server_up_since=transaction.up_since,
+    )
+
+
+def _tally(rows: Iterable[Any]) -> Tally:
+    found: Counter[str] = Counter()
+    for state, excused, was_healthy, count, unsettled, *_ in rows:
+        if state in DONE:
+            found.update(healthy=count - unsettled, wavering=unsettled)
+        elif state in UNDER_WAY:
+            found["wavering" if was_healthy else "under_way"] += count
+        elif state == "failed":
+            found["excused" if excused else "failed"] += count
+        else:
+            found["away" if state in AWAY else "queued"] += count
+    return Tally(**found)
+
+
+def _oldest(rows: Iterable[Any]) -> float:
+    return min((row[-1] for row in rows if row[-1] is not None), default=inf)
+
+
+def _expects_agents(transaction: Transaction, this: dict[str, int]) -> bool:
+    if transaction.now >= transaction.up_since + RECONNECT_SECONDS:
+        return False
+    return transaction.execute(_CUT_OFF, this | {"up": transaction.up_since}).first() is not None
+
+
+def _freeze(transaction: Transaction, rollout: Rollout, this: dict[str, int]) -> Wait | None:
+    if not (in_force := freezes_for(transaction, rollout)):
+        return None
+    labels = transaction.connection.scalars(_NEXT_LABELS, this)
+    holds = in_force.covering(str(rollout.service), labels)
+    return Wait(holds[0].until, f"held by {holds[0]}", is_blocked=True) if holds else None
+
+
+def freezes_for(transaction: Transaction, rollout: Rollout) -> freezes.InForce:
+    if rollout.kind == "rollback":
+        return freezes.InForce([])
+    besides = rollout.overridden_freezes
+    return freezes.in_force(transaction.connection, transaction.now, besides=besides)

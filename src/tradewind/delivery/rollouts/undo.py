@@ -1,0 +1,106 @@
+"""Putting back what a failed rollout has changed."""
+
+from collections import defaultdict
+
+import sqlalchemy as sa
+
+from tradewind.delivery import catalog, placements
+from tradewind.delivery.placements import Move, Origin, Placement
+from tradewind.delivery.rollouts import endings, store
+from tradewind.delivery.rollouts.store import Rollout
+from tradewind.delivery.rollouts.summaries import failures, outcome
+from tradewind.delivery.rollouts.targets import OF_ROLLOUT
+from tradewind.delivery.rollouts.telling import SET_TARGET, state_once_told
+from tradewind.delivery.tables import targets
+from tradewind.delivery.values import Resolver
+from tradewind.fleet.clusters import clusters
+from tradewind.protocol.messages import ADOPTED
+from tradewind.storage.database import Transaction
+
+_ON_TRIAL = OF_ROLLOUT & targets.c.on_trial
+_TOUCHED = (
+    sa.select(*targets.c["cluster_id", "wave", "state", "message"], clusters.c.online)
+    .join_from(targets, clusters)
+    .where(_ON_TRIAL)
+)
+
+
+def begin(
+    transaction: Transaction,
+    rollout: Rollout,
+    cause: str,
+    *,
+    actor: str = "server",
+    if_untouched: str = "halted",
+) -> None:
+    """All go back at once, whatever is frozen. With nothing to go back to, the rollout halts."""
+    service, waves = str(rollout.service), set(rollout.open_waves)
+    rows = [r for r in transaction.execute(_TOUCHED, {"id": rollout.id}) if r.wave in waves]
+    current = placements.by_keys(transaction.connection, [(r.cluster_id, service) for r in rows])
+    touched = [
+        (row, placement)
+        for row in rows
+        if (placement := current.get((row.cluster_id, service)))
+        and placement.rollout_id == rollout.id
+    ]
+    _fall_back_on_adopted(transaction, service, [placement for _, placement in touched])
+    going = [(row, placement) for row, placement in touched if placement.fallback_inputs]
+    if stuck := len(touched) - len(going):
+        cause += f"; {stuck} had no version to go back to, and {_is(stuck)} left for inspection"
+    rollout.failure = cause
+    if not going:
+        return endings.end(
+            transaction, rollout, "halted" if touched else if_untouched, cause, actor=actor
+        )
+    moves = [(p, Move(p.group_name, str(p.fallback_version), p.fallback_inputs)) for _, p in going]
+    placements.place(transaction, "rollback", moves, Origin("undo", rollout.id, is_choice=True))
+    fresh = {"id": rollout.id, "undone": True, "on_trial": False, "was_healthy": False}
+    changes = [
+        fresh
+        | {
+            "cluster": row.cluster_id,
+            "state": state_once_told(placement, row.online),
+            "since": transaction.now,
+            "message": "",
+            "failure": row.message if row.state == "failed" else "",
+        }
+        for row, placement in going
+    ]
+    transaction.execute(SET_TARGET, changes)
+    rollout.phase, rollout.state = "undoing", "running"
+    store.record(transaction, rollout, "rolling_back", actor=actor, message=cause)
+    return store.wake_release(transaction, rollout)
+
+
+def _is(count: int) -> str:
+    return "is" if count == 1 else "are"
+
+
+def _fall_back_on_adopted(transaction: Transaction, service: str, found: list[Placement]) -> None:
+    """The first version after an adoption has what Helm had installed to go back to."""
+    by_group = defaultdict(list)
+    for placement in found:
+        if not placement.fallback_inputs and placement.good_versions[:1] == [ADOPTED]:
+            by_group[placement.group_name].append(placement)
+    for group, adopted in by_group.items():
+        connection = transaction.connection
+        record, version = (
+            catalog.record(connection, service),
+            catalog.version(connection, service, ADOPTED),
+        )
+        resolved = Resolver(record, version).resolve(group, "", {})
+        placements.store_inputs(transaction, [resolved])
+        for placement in adopted:
+            placement.fallback_version, placement.fallback_inputs = ADOPTED, resolved.digest
+
+
+def finish(transaction: Transaction, rollout: Rollout) -> None:
+    connection = transaction.connection
+    counted = sa.exists().where(
+        OF_ROLLOUT, targets.c.undone, targets.c.state == "failed", ~targets.c.excused
+    )
+    if connection.scalar(sa.select(counted), {"id": rollout.id}):
+        state, result = "halted", f"the rollback failed on {failures(connection, rollout)}"
+    else:
+        state, result = "rolled_back", outcome(connection, rollout)
+    endings.end(transaction, rollout, state, f"{rollout.failure}; {result}")

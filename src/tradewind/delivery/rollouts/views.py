@@ -1,0 +1,170 @@
+"""Showing rollouts and their plans."""
+
+from collections import Counter
+
+import sqlalchemy as sa
+
+from tradewind.delivery import catalog
+from tradewind.delivery.rollouts import check_runs, store
+from tradewind.delivery.rollouts.plan import Plan
+from tradewind.delivery.rollouts.targets import AWAY, DONE, UNDER_WAY
+from tradewind.delivery.tables import rollouts, targets
+from tradewind.fleet.clusters import clusters
+from tradewind.storage.views import Time, View
+
+_OF_THESE = targets.c.rollout_id.in_(sa.bindparam("ids", expanding=True))
+_STATE = sa.case(
+    (targets.c.undone & targets.c.state.in_(DONE), "rolled_back"),
+    (targets.c.undone & targets.c.state.in_(UNDER_WAY), "rolling_back"),
+    else_=targets.c.state,
+)
+_COUNTS = (
+    sa.select(targets.c.state, targets.c.undone, sa.func.count())
+    .where(_OF_THESE)
+    .group_by(targets.c.state, targets.c.undone)
+)
+_URGENCY = sa.case(
+    ((targets.c.state == "failed") | (targets.c.failure != ""), 0),
+    (targets.c.state.in_(UNDER_WAY), 1),
+    (targets.c.state.in_(AWAY), 2),
+    else_=3,
+)
+_TARGETS = (
+    sa.select(
+        clusters.c.name.label("cluster"),
+        rollouts.c.service,
+        targets.c.group_name.label("group"),
+        (targets.c.wave + 1).label("wave"),
+        targets.c.version,
+        _STATE.label("state"),
+        sa.case((targets.c.message == "", targets.c.failure), else_=targets.c.message).label(
+            "message"
+        ),
+    )
+    .join_from(targets, clusters)
+    .join(rollouts)
+    .where(_OF_THESE)
+    .order_by(_URGENCY, rollouts.c.id, targets.c.wave, clusters.c.name)
+    .limit(sa.bindparam("limit"))
+)
+
+
+class WaveView(View):
+    number: int
+    # Or a release's step.
+    group: str
+    label: str
+    size: int
+    bake_seconds: int
+    approval: bool
+    concurrency: int | None
+    # How many clusters of the group may have failed, counted from its first wave.
+    max_failures: int
+    on_failure: str
+    checks: list[str]
+    clusters: list[str] = []
+
+
+class TargetView(View):
+    cluster: str
+    service: str
+    group: str
+    wave: int
+    version: str
+    state: str
+    message: str
+
+
+class CheckView(View):
+    name: str
+    wave: int
+    moment: str
+    outcome: str
+    value: float | None
+    message: str
+    started_at: Time
+
+
+class RolloutSummary(View):
+    id: int
+    service: str | None
+    kind: str
+    version: str | None
+    cause: str
+    release_id: int | None
+    state: str
+    message: str
+    actor: str
+    reason: str
+    created_at: Time
+    ended_at: Time | None
+
+
+class RolloutView(RolloutSummary):
+    revision: int
+    skips_checks: bool
+    overridden_freezes: list[str]
+    wave: int
+    waves: list[WaveView]
+    bake_until: Time | None
+    # The latest run of each.
+    checks: list[CheckView]
+    counts: dict[str, int]
+    clusters: list[TargetView]
+    # Of a release.
+    rollouts: list[RolloutSummary]
+
+
+def waves_of(plan: Plan) -> list[WaveView]:
+    views: list[WaveView] = []
+    for wave in plan.waves:
+        stage, is_first = plan.stages[wave.stage], not views or views[-1].group != wave.stage
+        views.append(
+            WaveView(
+                **dict(wave),
+                number=len(views) + 1,
+                group=wave.stage,
+                bake_seconds=wave.bake,
+                max_failures=0 if is_first else stage.tolerance,
+                on_failure="rollback" if stage.rolls_back else "halt",
+                checks=[check.name for check in stage.checks],
+            )
+        )
+    return views
+
+
+def rollout(connection: sa.Connection, rollout_id: int, *, limit: int = 100) -> RolloutView:
+    """With up to `limit` of its clusters, those that need attention first."""
+    found = store.load(connection, rollout_id)
+    parts = store.of_release(connection, found.id) if found.kind == "release" else []
+    these = {"ids": [part.id for part in parts or [found]]}
+    counts: Counter[str] = Counter()
+    for state, is_undone, count in connection.execute(_COUNTS, these):
+        if is_undone and state in (*DONE, *UNDER_WAY):
+            state = "rolled_back" if state in DONE else "rolling_back"
+        counts[state] += count
+    has_checks = found.plan.rehearses or any(stage.checks for stage in found.plan.stages.values())
+    runs = connection.execute(check_runs.LATEST, {"id": found.id}) if has_checks else ()
+    is_baking = found.is_open and found.phase == "going" and found.plan.waves[found.wave].bake
+    details = {
+        "revision": found.revision + sum(part.revision for part in parts),
+        "wave": found.wave + 1,
+        "waves": waves_of(found.plan),
+        "bake_until": found.bake_until if is_baking else None,
+        "checks": [run._asdict() | {"wave": run.wave + 1} for run in runs],
+        "counts": counts,
+        "clusters": connection.execute(_TARGETS, these | {"limit": limit}).all() if limit else [],
+        "rollouts": parts,
+    }
+    view = RolloutView.model_validate(vars(found) | details)
+    for target in view.clusters if not parts else ():
+        view.waves[target.wave - 1].clusters.append(target.cluster)
+    return view
+
+
+def recent(connection: sa.Connection, service: str | None, limit: int) -> list[RolloutSummary]:
+    query = sa.select(*rollouts.c[tuple(RolloutSummary.model_fields)])
+    if service:
+        query = query.where(rollouts.c.service == catalog.record(connection, service).name)
+    rows = connection.execute(query.order_by(rollouts.c.id.desc()).limit(limit))
+    return [RolloutSummary.model_validate(row) for row in rows]

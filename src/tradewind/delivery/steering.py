@@ -1,0 +1,169 @@
+"""What people do to a rollout: approve, pause, resume, retry, skip clusters and abort."""
+
+import sqlalchemy as sa
+
+from tradewind.access.tokens import Caller
+from tradewind.delivery import catalog, commands, tables
+from tradewind.delivery.rollouts import (
+    endings,
+    release_steps,
+    retrying,
+    starting,
+    store,
+    targets,
+    undo,
+)
+from tradewind.delivery.rollouts.starting import Exceptions
+from tradewind.delivery.rollouts.store import Rollout
+from tradewind.delivery.ticking import carry_on
+from tradewind.errors import Conflict
+from tradewind.fleet import clusters
+from tradewind.storage.database import Transaction
+
+
+def approve(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
+    rollout = _going(store.load(transaction.connection, rollout_id))
+    due = [
+        part
+        for part in _parts(transaction, rollout)
+        if part.phase == "going" and part.plan.waves[part.wave].approval and not part.is_approved
+    ]
+    if not due:
+        raise Conflict(f"rollout {rollout.id} is not waiting for approval")
+    for part in due:
+        record, group = (
+            catalog.record(transaction.connection, str(part.service)),
+            part.plan.waves[part.wave].stage,
+        )
+        caller.require_among(
+            record.may_approve(group), f"approve {record.name} in the group {group}"
+        )
+        part.is_approved = True
+        about = {
+            "wave": part.wave + 1,
+            "message": f"wave {part.wave + 1} of {len(part.plan.waves)}",
+        }
+        store.record(transaction, part, "approved", actor=caller.name, **about)
+        _go_on(transaction, part)
+    carry_on(transaction, rollout.id)
+
+
+def pause(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
+    """No further cluster is told. Health and checks are still watched."""
+    rollout = _going(_steered(transaction, rollout_id, caller))
+    if rollout.state != "paused":
+        store.record(transaction, rollout, "paused", actor=caller.name)
+    for part in {r.id: r for r in [rollout, *_parts(transaction, rollout)]}.values():
+        if part.is_open and part.phase == "going":
+            part.state, part.message = "paused", f"paused by {caller.name}"
+            _go_on(transaction, part)
+            store.wake_release(transaction, part)
+
+
+def resume(transaction: Transaction, rollout_id: int, asked: Exceptions, caller: Caller) -> None:
+    rollout = _steered(transaction, rollout_id, caller)
+    if rollout.state == "succeeded":
+        return
+    if rollout.state == "halted":
+        retrying.reopen(transaction, rollout, actor=caller.name)
+    elif _going(rollout).state == "paused":
+        store.record(transaction, rollout, "resumed", actor=caller.name)
+    for part in {r.id: r for r in [*_parts(transaction, rollout), rollout]}.values():
+        if part.is_open:
+            query = (
+                sa.select(clusters.clusters.c.labels).join(tables.targets).where(targets.OF_ROLLOUT)
+            )
+            labels = (
+                transaction.connection.scalars(query, {"id": part.id}).all()
+                if asked.override_freeze
+                else []
+            )
+            part.state = "running" if part.state == "paused" else part.state
+            starting.make_exceptions(transaction, part, labels, asked, caller)
+            carry_on(transaction, part.id)
+            store.wake_release(transaction, part)
+
+
+def retry(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
+    rollout = _steered(transaction, rollout_id, caller)
+    if rollout.state == "succeeded" and not retrying.failed_waves(transaction, rollout):
+        return
+    if rollout.is_open:
+        for part in _parts(transaction, _going(rollout)):
+            retrying.requeue_failed(transaction, part, actor=caller.name)
+            carry_on(transaction, part.id)
+    else:
+        retrying.reopen(transaction, rollout, actor=caller.name)
+        _go_on(transaction, rollout)
+
+
+def skip(transaction: Transaction, rollout_id: int, names: list[str], caller: Caller) -> None:
+    """The clusters keep what they have, and do not catch up. A halted rollout goes on."""
+    connection, rollout = transaction.connection, _steered(transaction, rollout_id, caller)
+    if rollout.state != "halted":
+        _going(rollout)
+    parts, chosen = (
+        _parts(transaction, rollout),
+        {clusters.find(connection, n).id: n for n in names},
+    )
+    planned = {one for p in parts for one in targets.cluster_ids(connection, p.id, p.open_waves)}
+    if strangers := [name for cluster_id, name in chosen.items() if cluster_id not in planned]:
+        raise Conflict(
+            f"{strangers[0]} is not among the clusters that rollout {rollout.id} has left"
+        )
+    ids = [part.id for part in parts]
+    targets.take_out(transaction, ids, chosen, "skipped", f"by {caller.name}")
+    about = {"clusters": names, "message": ", ".join(names[:20])}
+    store.record(transaction, rollout, "clusters_skipped", actor=caller.name, **about)
+    if not rollout.is_open:
+        retrying.reopen(transaction, rollout, actor=caller.name)
+        store.save(transaction, rollout)
+    for part_id in ids:
+        carry_on(transaction, part_id)
+
+
+def abort(transaction: Transaction, rollout_id: int, caller: Caller, *, roll_back: bool) -> None:
+    """A part of a release takes the whole release with it."""
+    whole = store.load(transaction.connection, rollout_id).release_id or rollout_id
+    rollout, why = _going(_steered(transaction, whole, caller)), f"stopped by {caller.name}"
+    if roll_back and rollout.kind not in ("deploy", "redeploy", "release"):
+        raise Conflict(f"a {rollout.kind} cannot be rolled back")
+    if rollout.kind == "release" and roll_back:
+        release_steps.begin_undo(transaction, rollout, why, actor=caller.name)
+    elif rollout.kind == "release":
+        release_steps.stop(transaction, rollout, "aborted", why, actor=caller.name)
+    elif roll_back:
+        undo.begin(transaction, rollout, why, actor=caller.name, if_untouched="aborted")
+    else:
+        endings.end(transaction, rollout, "aborted", why, actor=caller.name)
+    _go_on(transaction, rollout)
+
+
+def _steered(transaction: Transaction, rollout_id: int, caller: Caller) -> Rollout:
+    """It may be steered by those who could have started it."""
+    connection, rollout = transaction.connection, store.load(transaction.connection, rollout_id)
+    query = sa.select(tables.targets.c.group_name).where(targets.OF_ROLLOUT).distinct()
+    for part in _parts(transaction, rollout):
+        groups = {*connection.scalars(query, {"id": part.id}), *part.plan.stages} - {""}
+        commands.authorize(caller, catalog.record(connection, str(part.service)), groups)
+    return rollout
+
+
+def _going(rollout: Rollout) -> Rollout:
+    if not rollout.is_open:
+        raise Conflict(f"rollout {rollout.id} has ended: it is {rollout.state}")
+    if rollout.phase == "undoing":
+        raise Conflict(f"rollout {rollout.id} is rolling back")
+    if rollout.phase != "going":
+        raise Conflict(f"it is not this rollout's turn; steer its release, {rollout.release_id}")
+    return rollout
+
+
+def _parts(transaction: Transaction, rollout: Rollout) -> list[Rollout]:
+    is_release = rollout.kind == "release"
+    return store.of_release(transaction.connection, rollout.id) if is_release else [rollout]
+
+
+def _go_on(transaction: Transaction, rollout: Rollout) -> None:
+    store.save(transaction, rollout)
+    carry_on(transaction, rollout.id)

@@ -1,0 +1,97 @@
+"""Running the checks that rollouts ask for, outside any transaction."""
+
+import asyncio
+import logging
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
+
+from tradewind.checks.base import Context, Result
+from tradewind.connections import calls, registry
+from tradewind.delivery.rollouts import check_runs
+from tradewind.delivery.rollouts.check_runs import CheckDue, Errand
+from tradewind.errors import Invalid, TradewindError
+from tradewind.server.context import Server
+from tradewind.server.retrying import persistently_read, persistently_write
+
+log = logging.getLogger(__name__)
+LONGEST_RUN_SECONDS = 6 * 3600
+
+
+class Checker:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._due: asyncio.Queue[int] = asyncio.Queue()
+        self._running: set[int] = set()
+
+    def hear(self, signals: set[Hashable]) -> None:
+        for signal in signals:
+            if isinstance(signal, CheckDue):
+                self._due.put_nowait(signal.run_id)
+
+    async def run(self) -> None:
+        for run_id in await persistently_read(self._server.database, check_runs.unfinished):
+            self._due.put_nowait(run_id)
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                if (run_id := await self._due.get()) not in self._running:
+                    self._running.add(run_id)
+                    tasks.create_task(self._run_and_record(run_id))
+
+    async def _run_and_record(self, run_id: int) -> None:
+        database = self._server.database
+        try:
+            found = await persistently_read(database, check_runs.errand, run_id)
+            async with asyncio.timeout(LONGEST_RUN_SECONDS):
+                result = found if isinstance(found, Result) else await self._run(found)
+            if result.outcome not in ("passed", "failed", "inconclusive"):
+                raise Invalid(f"it gave the unknown outcome {result.outcome!r}")
+        except TradewindError as error:
+            result = Result("inconclusive", str(error))
+        except Exception as error:  # a plug-in's fault must neither pass a wave nor stop the server
+            log.exception("a check failed to run")
+            result = Result("inconclusive", f"{type(error).__name__}; see the server's log")
+        await persistently_write(database, check_runs.finish, run_id, result)
+        self._running.discard(run_id)
+
+    async def _run(self, errand: Errand) -> Result:
+        if not errand.check:
+            return await self._rehearse(errand)
+        context = Context(
+            clusters=list(errand.clusters), call=self._call, run_job=partial(self._run_job, errand)
+        )
+        return await errand.check.configured(errand.variables).run(context)
+
+    async def _call(
+        self, connection: str, method: str, path: str, **options: Any
+    ) -> calls.Response:
+        to = await persistently_read(
+            self._server.database, registry.unseal, connection, self._server.key
+        )
+        return await calls.call(to, method, path, **options)
+
+    async def _run_job(self, errand: Errand, name: str, spec: dict[str, Any]) -> Result:
+        cluster, inputs = errand.clusters[name]
+        metadata = {"name": f"{errand.service[:40]}-check-{errand.key}"}
+        job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec}
+        while True:
+            try:
+                outcome, cause = await self._server.hub.ask(
+                    cluster, "job", errand.service, inputs, job
+                )
+            except TradewindError as error:
+                return Result("inconclusive", f"{name}: {error}")
+            if outcome != "running":
+                return Result(outcome, f"{name}: {cause}")
+
+    async def _rehearse(self, errand: Errand) -> Result:
+        """Only a fault of the version counts: the waves will deal with a cluster in trouble."""
+        hub = self._server.hub
+        asked = (
+            hub.ask(c, "rehearse", errand.service, inputs) for c, inputs in errand.clusters.values()
+        )
+        answers = await asyncio.gather(*asked, return_exceptions=True)
+        for name, answer in zip(errand.clusters, answers, strict=True):
+            if answer and isinstance(answer, str):
+                return Result("failed", f"{name}: {answer}")
+        return Result("passed", f"rendered on {answers.count('')} of {len(answers)}")

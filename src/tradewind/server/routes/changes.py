@@ -1,0 +1,90 @@
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from tradewind.delivery import commands, holds, releases
+from tradewind.delivery.commands import Change, Deploy
+from tradewind.delivery.holds import Affected, Pin
+from tradewind.delivery.release_file import Release
+from tradewind.delivery.rollback import rollback
+from tradewind.delivery.rollouts.starting import Exceptions
+from tradewind.delivery.scope import Scope
+from tradewind.protocol.messages import Removal
+from tradewind.server.context import Call
+
+router = APIRouter(tags=["changes"])
+
+
+class Rollback(Scope):
+    to: str | None = None
+
+
+class Remove(Change):
+    keep_objects: bool = False
+    no_hooks: bool = False
+
+    @property
+    def how(self) -> Removal:
+        return "abandon" if self.keep_objects else "purge" if self.no_hooks else "remove"
+
+
+class NewRelease(Exceptions):
+    release: Release
+
+
+class Started(BaseModel):
+    id: int
+
+
+@router.post("/services/{service}/deploy", status_code=202)
+def deploy(call: Call, service: str, body: Deploy) -> Started:
+    with call.database.write() as transaction:
+        return Started(id=commands.deploy(transaction, service, body, call.caller))
+
+
+@router.post("/releases", status_code=202)
+def release(call: Call, body: NewRelease) -> Started:
+    asked = Exceptions.model_validate(body.model_dump(exclude={"release"}))
+    with call.database.write() as transaction:
+        return Started(id=releases.start(transaction, body.release, asked, call.caller))
+
+
+@router.post("/services/{service}/rollback", status_code=202)
+def roll_back(call: Call, service: str, body: Rollback) -> Started:
+    with call.database.write() as transaction:
+        return Started(id=rollback(transaction, service, body, call.caller, to=body.to))
+
+
+@router.post("/services/{service}/restart", status_code=202)
+def restart(call: Call, service: str, body: Change) -> Started:
+    with call.database.write() as transaction:
+        return Started(id=commands.restart(transaction, service, body, call.caller))
+
+
+@router.post("/services/{service}/remove", status_code=202)
+def remove(call: Call, service: str, body: Remove) -> Started:
+    with call.database.write() as transaction:
+        return Started(id=commands.remove(transaction, service, body, call.caller, how=body.how))
+
+
+@router.post("/services/{service}/suspend")
+def suspend(call: Call, service: str, body: Scope) -> Affected:
+    with call.database.write() as transaction:
+        return holds.set_suspended(transaction, service, body, call.caller, suspended=True)
+
+
+@router.post("/services/{service}/resume")
+def resume(call: Call, service: str, body: Scope) -> Affected:
+    with call.database.write() as transaction:
+        return holds.set_suspended(transaction, service, body, call.caller, suspended=False)
+
+
+@router.post("/services/{service}/pin")
+def pin(call: Call, service: str, body: Pin) -> Affected:
+    with call.database.write() as transaction:
+        return holds.pin(transaction, service, body, call.caller)
+
+
+@router.post("/services/{service}/unpin")
+def unpin(call: Call, service: str, body: Scope) -> Affected:
+    with call.database.write() as transaction:
+        return holds.unpin(transaction, service, body, call.caller)
