@@ -5,6 +5,7 @@ from contextlib import suppress
 import pytest
 import sqlalchemy as sa
 from hypothesis import settings
+from tests.support.site import Site
 
 from tests.support.fleet import AT_ONCE, Fleet
 from tests.support.meddler import Meddler
@@ -77,6 +78,12 @@ def own(spare):
 @pytest.fixture
 def meddler(spare, tmp_path):
     with Meddler(spare, tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def site():
+    with Site() as running:
         yield running
 
 

@@ -89,6 +89,19 @@ class Fleet:
         self.sandbox.join(name, cluster.kubeconfig, labels)
         eventually(lambda: self.api.get("clusters", name)["online"])
 
+    def connection(self, type, url, **more):
+        name = f"{type}-{secrets.token_hex(4)}"
+        document = {"kind": "Connection", "name": name, "type": type, "url": url}
+        self.api.post("apply", documents=[document | more])
+        return name
+
+    def await_rollout(self, started, message="", **wanted):
+        def probe():
+            found = self.api.get("rollouts", started["id"])
+            return wanted.items() <= found.items() and message in found["message"] and found
+
+        return eventually(probe)
+
     def wait(self, started):
         *_, rollout = updates(self.api, started["id"])
         return rollout

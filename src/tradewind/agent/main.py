@@ -49,5 +49,5 @@ async def _run(server: str, join_token: str, kubeconfig: Path | None) -> None:
         uid = await until_available(api.cluster_uid)
         await until_available(reconciler.resume)
         await stay_connected(
-            reconciler, server=server, credential=credential, join_token=join_token, uid=uid
+            reconciler.serve, server=server, credential=credential, join_token=join_token, uid=uid
         )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
+from itertools import starmap
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -123,8 +124,8 @@ _SOURCE_IF_ASSIGNED = _SOURCE.where(
 
 
 def of_service(connection: sa.Connection, service: str) -> dict[int, Placement]:
-    rows = connection.execute(_OF_SERVICE, {"service": service})
-    return {row.cluster_id: Placement(*row) for row in rows}
+    found = starmap(Placement, connection.execute(_OF_SERVICE, {"service": service}).all())
+    return {placement.cluster_id: placement for placement in found}
 
 
 def of_cluster(connection: sa.Connection, cluster_id: int) -> dict[str, Placement]:
@@ -135,9 +136,8 @@ def of_cluster(connection: sa.Connection, cluster_id: int) -> dict[str, Placemen
 def by_keys(
     connection: sa.Connection, keys: Collection[tuple[int, str]]
 ) -> dict[tuple[int, str], Placement]:
-    return {
-        (row.cluster_id, row.service): Placement(*row) for row in _rows(connection, _BY_KEYS, keys)
-    }
+    found = starmap(Placement, _rows(connection, _BY_KEYS, keys))
+    return {(placement.cluster_id, placement.service): placement for placement in found}
 
 
 def _rows(
@@ -154,7 +154,7 @@ def _rows(
     else:
         asks = [(names, [one]) for one, many in by_cluster.items() for names in in_batches(many)]
     for names, ids in asks:
-        yield from connection.execute(query, {"services": names, "clusters": ids})
+        yield from connection.execute(query, {"services": names, "clusters": ids}).all()
 
 
 def save(transaction: Transaction, changed: Iterable[Placement]) -> None:

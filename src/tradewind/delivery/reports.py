@@ -15,6 +15,10 @@ from tradewind.storage.database import Transaction, in_batches
 
 MAX_TEXT = 2000
 MAX_REPAIRS = 20
+_REPORTED = (
+    *("service", "cluster_id", "state", "message", "applied", "running"),
+    *("has_worked", "good_versions", "repaired_at"),
+)
 _NAMES = sa.select(clusters.c.id, clusters.c.name).where(
     clusters.c.id.in_(sa.bindparam("ids", expanding=True))
 )
@@ -51,8 +55,8 @@ def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) 
         if placement.state == "removed":
             removed.append({"gone_cluster": key[0], "gone_service": key[1]})
         elif vars(placement) != before:
-            changed.append(placement)
-    placements.save(transaction, changed)
+            changed.append({name: getattr(placement, name) for name in _REPORTED})
+    transaction.update(tables.placements, changed)
     if removed:
         transaction.execute(_DELETE, removed)
     targets.update(transaction, news)

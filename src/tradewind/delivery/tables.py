@@ -105,17 +105,17 @@ targets = sa.Table(
     sa.Column("version", sa.Text, nullable=False),
     sa.Column("inputs", sa.Text, sa.ForeignKey(inputs.c.digest)),
     sa.Column("state", sa.Text, nullable=False),
-    sa.Column("message", sa.Text, nullable=False, default=""),
+    sa.Column("message", sa.Text, nullable=False),
     # When it was told, or last stopped being settled. Null until it is told.
     sa.Column("since", sa.Double),
-    sa.Column("was_healthy", sa.Boolean, nullable=False, default=False),
+    sa.Column("was_healthy", sa.Boolean, nullable=False),
     # This rollout changed it, and would change it back.
-    sa.Column("on_trial", sa.Boolean, nullable=False, default=False),
+    sa.Column("on_trial", sa.Boolean, nullable=False),
     # It was unhealthy before.
-    sa.Column("excused", sa.Boolean, nullable=False, default=False),
+    sa.Column("excused", sa.Boolean, nullable=False),
     # Once undone, `state` is about the way back, and `failure` keeps what had gone wrong.
-    sa.Column("undone", sa.Boolean, nullable=False, default=False),
-    sa.Column("failure", sa.Text, nullable=False, default=""),
+    sa.Column("undone", sa.Boolean, nullable=False),
+    sa.Column("failure", sa.Text, nullable=False),
     sa.Index(None, "rollout_id", "state", "wave"),
 )
 

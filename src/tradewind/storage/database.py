@@ -7,15 +7,17 @@ out in commit order: a reader's cursor never skips a row that commits late.
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from tradewind.errors import Invalid
+from tradewind.storage import bulk
+from tradewind.storage.bulk import Rows
 
 metadata = sa.MetaData(
     naming_convention={
@@ -42,22 +44,13 @@ class Transaction:
         # Beware that named tuples of different classes are equal if their fields are.
         self.signals: set[Hashable] = set()
 
-    def upsert(self, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
+    def upsert(self, table: sa.Table, rows: Rows) -> None:
         """Inserts rows, or overwrites the given columns of those whose primary key exists."""
-        if rows:
-            dialect = sqlite if self.connection.dialect.name == "sqlite" else postgresql
-            self.execute(_upsert(dialect.insert, table, tuple(rows[0])), rows)
+        bulk.upsert(self.connection, table, rows)
 
-
-_upserts: dict[tuple[Any, ...], sa.Executable] = {}
-
-
-def _upsert(insert: Callable[..., Any], table: sa.Table, columns: tuple[str, ...]) -> sa.Executable:
-    if (key := (insert, table, columns)) not in _upserts:
-        statement = insert(table)
-        changes = {name: statement.excluded[name] for name in columns}
-        _upserts[key] = statement.on_conflict_do_update(table.primary_key, set_=changes)
-    return _upserts[key]
+    def update(self, table: sa.Table, rows: Rows) -> None:
+        """Each row holds a primary key, and the columns to change."""
+        bulk.update(self.connection, table, rows)
 
 
 def in_batches(items: Iterable[_Item], size: int = 5000) -> Iterator[list[_Item]]:
@@ -78,6 +71,7 @@ def postgresql_url(text: str) -> sa.URL:
 
 def create_engine(url: sa.URL, *, durable: bool = True) -> sa.Engine:
     options: dict[str, Any] = {"pool_size": 8, "max_overflow": 40, "hide_parameters": True}
+    options |= {"json_serializer": bulk.to_json, "json_deserializer": msgspec.json.decode}
     if url.drivername != "sqlite":
         # A frozen process must not hold the writers' lock for ever.
         settings = {"options": "-c idle_in_transaction_session_timeout=30s"}

@@ -127,10 +127,15 @@ def _expire(transaction: Transaction, rollout: Rollout, cutoff: float) -> None:
         .where(OF_ROLLOUT, watched, cutoff >= UNSETTLED_SINCE)
     )
     changes = [
-        {"id": rollout.id, "cluster": row.cluster_id, "state": "failed", "message": cause(row)}
+        {
+            "rollout_id": rollout.id,
+            "cluster_id": row.cluster_id,
+            "state": "failed",
+            "message": cause(row),
+        }
         for row in transaction.execute(late, {"id": rollout.id, "number": rollout.wave})
     ]
-    transaction.execute(telling.SET_TARGET, changes)
+    transaction.update(targets, changes)
 
 
 def _record_wave(transaction: Transaction, rollout: Rollout, what: str) -> None:

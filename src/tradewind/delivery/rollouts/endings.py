@@ -9,19 +9,24 @@ from tradewind.delivery.catch_up import Debt
 from tradewind.delivery.placements import Kind
 from tradewind.delivery.rollouts import moves, store
 from tradewind.delivery.rollouts.store import MOVES, Rollout
-from tradewind.delivery.rollouts.targets import DONE, IS_IN, IS_TOLD, OF_ROLLOUT, cluster_ids
+from tradewind.delivery.rollouts.targets import (
+    DONE,
+    IN_WAVES,
+    IS_IN,
+    IS_TOLD,
+    cluster_ids,
+)
 from tradewind.delivery.tables import targets
 from tradewind.engine.ticks import wake
 from tradewind.fleet import clusters
 from tradewind.storage.database import Transaction
 
 _placements = tables.placements
-_IN_WAVES = OF_ROLLOUT & targets.c.wave.in_(sa.bindparam("waves", expanding=True))
 _UNTOLD = sa.select(*targets.c["cluster_id", "group_name", "version"]).where(
-    _IN_WAVES, IS_IN, ~IS_TOLD
+    IN_WAVES, IS_IN, ~IS_TOLD
 )
 _CONSIDERED = sa.select(targets.c.cluster_id).where(
-    _IN_WAVES, targets.c.state.not_in(("left", "pinned"))
+    IN_WAVES, targets.c.state.not_in(("left", "pinned"))
 )
 
 
@@ -74,7 +79,7 @@ def _change_told(
     condition: sa.ColumnElement[bool],
     **values: object,
 ) -> None:
-    told = sa.select(targets.c.cluster_id).where(_IN_WAVES, IS_TOLD, condition)
+    told = sa.select(targets.c.cluster_id).where(IN_WAVES, IS_TOLD, condition)
     change = _placements.update().where(
         _placements.c.service == rollout.service,
         _placements.c.rollout_id == rollout.id,

@@ -52,6 +52,8 @@ class Standing:
     wave: Wave
     stage: Stage
     is_last_of_stage: bool
+    # How many of the group's waves have begun.
+    waves_begun: int = 0
     here: Tally
     # In the earlier waves of the same group.
     earlier: Tally = field(default_factory=Tally)
@@ -78,7 +80,7 @@ class Standing:
     @property
     def tolerance(self) -> int:
         """None until the version has gone beyond the first clusters that it worked on."""
-        return self.stage.tolerance if self.earlier.healthy and self.started_at is not None else 0
+        return self.stage.tolerance if self.earlier.healthy and self.waves_begun > 1 else 0
 
     @property
     def failures(self) -> int:
@@ -170,7 +172,7 @@ def _obstacle(at: Standing, now: float) -> Wait | Halt | None:
     if _has_quorum(at):
         return None
     healthy, unproven = here.healthy, here.unproven
-    if healthy >= unproven or at.is_last_of_stage:
+    if healthy >= (here.failed if at.is_last_of_stage else unproven):
         healthy, unproven = healthy + earlier.healthy, unproven + earlier.unproven
     if not healthy + unproven:
         return Halt("no cluster is left to show that it works")

@@ -6,7 +6,7 @@ from tradewind.delivery import catalog, placements
 from tradewind.delivery.rollouts import store
 from tradewind.delivery.rollouts.store import MOVES, Rollout
 from tradewind.delivery.rollouts.targets import IS_IN, OF_ROLLOUT, OUT
-from tradewind.delivery.rollouts.telling import SET_TARGET, is_deploy
+from tradewind.delivery.rollouts.telling import is_deploy
 from tradewind.delivery.tables import IS_OPEN, rollouts, targets
 from tradewind.delivery.values import Resolver
 from tradewind.errors import Conflict
@@ -97,8 +97,12 @@ def _bring_up_to_date(transaction: Transaction, rollout: Rollout) -> None:
                 )
                 inputs = stored[-1].digest
         changes.append(
-            {"id": rollout.id, "cluster": row.cluster_id, "state": state, "inputs": inputs}
+            {
+                "rollout_id": rollout.id,
+                "cluster_id": row.cluster_id,
+                "state": state,
+                "inputs": inputs,
+            }
         )
     placements.store_inputs(transaction, stored)
-    if changes:
-        transaction.execute(SET_TARGET, changes)
+    transaction.update(targets, changes)

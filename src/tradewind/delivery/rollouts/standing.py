@@ -64,6 +64,7 @@ def read(transaction: Transaction, rollout: Rollout) -> Standing:
         wave=wave,
         stage=rollout.stage,
         is_last_of_stage=rollout.wave == span[-1],
+        waves_begun=rollout.wave - span.start + (rollout.wave_started_at is not None),
         here=_tally(rows),
         earlier=_tally(connection.execute(_EARLIER, before) if rollout.wave > span.start else ()),
         stragglers=connection.execute(_STRAGGLERS, this).scalar_one() if rollout.wave else 0,

@@ -20,6 +20,7 @@ OUT = ("skipped", "left", "pinned")
 
 OF_ROLLOUT = targets.c.rollout_id == sa.bindparam("id")
 OF_ITS_ROLLOUT = targets.c.rollout_id == rollouts.c.id
+IN_WAVES = OF_ROLLOUT & targets.c.wave.in_(sa.bindparam("waves", expanding=True))
 IS_TOLD = targets.c.since.is_not(None)
 IS_IN = targets.c.state.not_in(OUT)
 
@@ -91,6 +92,8 @@ _OPEN_WITH = (
 
 
 def insert(transaction: Transaction, rollout_id: int, planned: list[Target]) -> None:
+    flags = dict.fromkeys(["was_healthy", "on_trial", "excused", "undone"], False)
+    blank = {"message": "", "failure": "", **flags}
     rows = [
         {
             "rollout_id": rollout_id,
@@ -100,6 +103,7 @@ def insert(transaction: Transaction, rollout_id: int, planned: list[Target]) -> 
             "version": target.version,
             "inputs": target.inputs,
             "state": target.state,
+            **blank,
         }
         for target in planned
     ]
@@ -155,8 +159,8 @@ def engagements(connection: sa.Connection, cluster_id: int) -> list[Engagement]:
 
 
 def cluster_ids(connection: sa.Connection, rollout_id: int, waves: Collection[int]) -> set[int]:
-    query = sa.select(targets.c.cluster_id).where(OF_ROLLOUT, targets.c.wave.in_(waves), IS_IN)
-    return set(connection.scalars(query, {"id": rollout_id}))
+    query = sa.select(targets.c.cluster_id).where(IN_WAVES, IS_IN)
+    return set(connection.scalars(query, {"id": rollout_id, "waves": list(waves)}))
 
 
 def wake_for(transaction: Transaction, clusters: Collection[int]) -> None:

@@ -1,6 +1,8 @@
 """Giving clusters their turn in a rollout."""
 
-from typing import Any, cast
+from collections import defaultdict
+from itertools import starmap
+from typing import Any, NamedTuple, cast
 
 import sqlalchemy as sa
 
@@ -14,11 +16,19 @@ from tradewind.fleet.clusters import clusters
 from tradewind.protocol.messages import REMOVALS
 from tradewind.storage.database import Transaction, in_batches
 
+
+class _Due(NamedTuple):
+    cluster_id: int
+    group_name: str
+    version: str
+    inputs: str | None
+    on_trial: bool
+    excused: bool
+    online: bool
+
+
 _DUE = (
-    sa.select(
-        *targets.c["cluster_id", "wave", "group_name", "version", "inputs", "on_trial", "excused"],
-        clusters.c.online,
-    )
+    sa.select(*targets.c[_Due._fields[:-1]], clusters.c.online)
     .join_from(targets, clusters)
     .where(OF_ROLLOUT, targets.c.state == "queued", targets.c.wave <= sa.bindparam("number"))
     .order_by(targets.c.wave, targets.c.cluster_id)
@@ -34,52 +44,62 @@ _BACK = (
     .join_from(targets, clusters)
     .where(OF_ROLLOUT, targets.c.state.in_(AWAY), ~IS_TOLD, clusters.c.online)
 )
-SET_TARGET = targets.update().where(OF_ROLLOUT, targets.c.cluster_id == sa.bindparam("cluster"))
 
 
 def tell(transaction: Transaction, rollout: Rollout, count: int) -> None:
     """One that is away is not told, so that it cannot come back to a version that has failed."""
-    service, kind = str(rollout.service), cast(Kind, rollout.kind)
+    service, kind, is_trial = str(rollout.service), cast(Kind, rollout.kind), is_deploy(rollout)
     number = rollout.wave - (rollout.wave_started_at is None)
-    rows = transaction.execute(_DUE, {"id": rollout.id, "number": number, "count": count}).all()
-    current = placements.by_keys(transaction.connection, [(r.cluster_id, service) for r in rows])
-    changes: list[dict[str, Any]] = []
-    batches: dict[str, list[tuple[Placement, Move]]] = {}
-    for row in rows:
-        placement = current.get((row.cluster_id, service)) or Placement(service, row.cluster_id)
-        change = {"id": rollout.id, "cluster": row.cluster_id, "on_trial": row.on_trial}
-        # A retry must not take what this rollout broke for an older fault.
-        is_broken = is_deploy(rollout) and placement.is_unhealthy_apart_from(row.inputs)
-        change["excused"] = row.excused if row.on_trial else is_broken
-        changes.append(change | {"since": None, "message": "", "was_healthy": False})
-        if kind != "rollback" and (away := _why_away(placement, kind, row.online)):
-            changes[-1]["state"] = away
+    rows = transaction.execute(_DUE, {"id": rollout.id, "number": number, "count": count})
+    due = list(starmap(_Due, rows.all()))
+    current = placements.by_keys(transaction.connection, [(one.cluster_id, service) for one in due])
+    away, going = [], defaultdict(list)
+    for one in due:
+        placement = current.get((one.cluster_id, service)) or Placement(service, one.cluster_id)
+        if state := _why_away(placement, kind, one.online):
+            away.append({"rollout_id": rollout.id, "cluster_id": one.cluster_id, "state": state})
         else:
-            move = Move(row.group_name, row.version, row.inputs)
-            batches.setdefault(row.version, []).append((placement, move))
-            current[row.cluster_id, service] = placement
-    for version, moves in batches.items():
+            # A retry must not take what this rollout broke for an older fault.
+            is_excused = (
+                one.excused if one.on_trial else placement.is_unhealthy_apart_from(one.inputs)
+            )
+            going[one.version].append((one, placement, is_excused and is_trial))
+    transaction.update(targets, away)
+    for version, batch in going.items():
+        moves = [(p, Move(one.group_name, version, one.inputs)) for one, p, _ in batch]
         placements.place(transaction, kind, moves, _origin(transaction, rollout, version))
-    for row, change in zip(rows, changes, strict=True):
-        if "state" not in change:
-            placement = current[row.cluster_id, service]
-            change["on_trial"] |= is_deploy(rollout) and placement.on_trial
-            change |= {"state": state_once_told(placement, row.online), "since": transaction.now}
-            change["message"] = placement.message
-    transaction.execute(SET_TARGET, changes)
+        told = [
+            as_told(transaction, rollout, placement, one.online)
+            | {"on_trial": is_trial and (one.on_trial or placement.on_trial), "excused": is_excused}
+            for one, placement, is_excused in batch
+        ]
+        transaction.update(targets, told)
+
+
+def as_told(
+    transaction: Transaction, rollout: Rollout, placement: Placement, online: bool
+) -> dict[str, Any]:
+    """The change to a target whose cluster has just been placed."""
+    state: str = placement.state
+    if state not in DONE and (placement.suspended or not online):
+        state = "suspended" if placement.suspended else "offline"
+    return {
+        "rollout_id": rollout.id,
+        "cluster_id": placement.cluster_id,
+        "state": state,
+        "message": placement.message,
+        "since": transaction.now,
+        "was_healthy": False,
+    }
 
 
 def is_deploy(rollout: Rollout) -> bool:
     return rollout.kind in ("deploy", "redeploy")
 
 
-def state_once_told(placement: Placement, online: bool) -> str:
-    if placement.state in DONE:
-        return placement.state
-    return "suspended" if placement.suspended else placement.state if online else "offline"
-
-
 def _why_away(placement: Placement, kind: Kind, online: bool) -> str | None:
+    if kind == "rollback":  # it cannot come too soon
+        return None
     if placement.suspended and kind not in REMOVALS:
         return "suspended"
     return None if online else "offline"

@@ -1,6 +1,8 @@
 """Putting back what a failed rollout has changed."""
 
 from collections import defaultdict
+from itertools import starmap
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -9,19 +11,26 @@ from tradewind.delivery.placements import Move, Origin, Placement
 from tradewind.delivery.rollouts import endings, store
 from tradewind.delivery.rollouts.store import Rollout
 from tradewind.delivery.rollouts.summaries import failures, outcome
-from tradewind.delivery.rollouts.targets import OF_ROLLOUT
-from tradewind.delivery.rollouts.telling import SET_TARGET, state_once_told
+from tradewind.delivery.rollouts.targets import IN_WAVES, OF_ROLLOUT
+from tradewind.delivery.rollouts.telling import as_told
 from tradewind.delivery.tables import targets
 from tradewind.delivery.values import Resolver
 from tradewind.fleet.clusters import clusters
 from tradewind.protocol.messages import ADOPTED
 from tradewind.storage.database import Transaction
 
-_ON_TRIAL = OF_ROLLOUT & targets.c.on_trial
+
+class _Touched(NamedTuple):
+    cluster_id: int
+    state: str
+    message: str
+    online: bool
+
+
 _TOUCHED = (
-    sa.select(*targets.c["cluster_id", "wave", "state", "message"], clusters.c.online)
+    sa.select(*targets.c[_Touched._fields[:-1]], clusters.c.online)
     .join_from(targets, clusters)
-    .where(_ON_TRIAL)
+    .where(IN_WAVES, targets.c.on_trial)
 )
 
 
@@ -34,8 +43,9 @@ def begin(
     if_untouched: str = "halted",
 ) -> None:
     """All go back at once, whatever is frozen. With nothing to go back to, the rollout halts."""
-    service, waves = str(rollout.service), set(rollout.open_waves)
-    rows = [r for r in transaction.execute(_TOUCHED, {"id": rollout.id}) if r.wave in waves]
+    service = str(rollout.service)
+    found = transaction.execute(_TOUCHED, {"id": rollout.id, "waves": rollout.open_waves})
+    rows = list(starmap(_Touched, found.all()))
     current = placements.by_keys(transaction.connection, [(r.cluster_id, service) for r in rows])
     touched = [
         (row, placement)
@@ -54,19 +64,12 @@ def begin(
         )
     moves = [(p, Move(p.group_name, str(p.fallback_version), p.fallback_inputs)) for _, p in going]
     placements.place(transaction, "rollback", moves, Origin("undo", rollout.id, is_choice=True))
-    fresh = {"id": rollout.id, "undone": True, "on_trial": False, "was_healthy": False}
     changes = [
-        fresh
-        | {
-            "cluster": row.cluster_id,
-            "state": state_once_told(placement, row.online),
-            "since": transaction.now,
-            "message": "",
-            "failure": row.message if row.state == "failed" else "",
-        }
+        as_told(transaction, rollout, placement, row.online)
+        | {"undone": True, "on_trial": False, "failure": row.message * (row.state == "failed")}
         for row, placement in going
     ]
-    transaction.execute(SET_TARGET, changes)
+    transaction.update(targets, changes)
     rollout.phase, rollout.state = "undoing", "running"
     store.record(transaction, rollout, "rolling_back", actor=actor, message=cause)
     return store.wake_release(transaction, rollout)

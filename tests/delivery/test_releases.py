@@ -1,0 +1,130 @@
+import pytest
+
+from tests.support.desk import FAILED, check
+from tradewind.access.tokens import Caller
+from tradewind.errors import Conflict, Forbidden, NotFound
+
+SERVICES = ["net", "kafka", "rbac", "shop"]
+
+
+def step(*services, version="2", **more):
+    return {"deploy": [{"service": name, "version": version} for name in services], **more}
+
+
+STEPS = [step("net"), step("kafka", "rbac"), step("shop")]
+
+
+@pytest.fixture
+def stack(desk):
+    desk.add("a")
+    for name in SERVICES:
+        desk.publish("1", "2", name=name, deployers=["team:dev"])
+        desk.ship("1", service=name)
+    return desk
+
+
+def upgraded(desk):
+    return [name for name in SERVICES if desk.on("2", name)]
+
+
+def answer(desk, *services, failing=()):
+    for name in services:
+        assert desk.answer(*failing, service=name)
+
+
+def test_steps_go_in_order_and_the_deploys_of_a_step_together(stack):
+    release = stack.release(STEPS[0], {"checks": [check("after")]}, *STEPS[1:])
+    answer(stack, "net")
+    assert upgraded(stack) == ["net"]
+    stack.check()
+    assert upgraded(stack) == ["net", "kafka", "rbac"]
+    answer(stack, "kafka")
+    assert "shop" not in upgraded(stack)
+    assert stack.default(service="net") == "1"
+    answer(stack, "rbac", "shop")
+    view = stack.rollout(release)
+    assert {view.state, *(part.state for part in view.rollouts)} == {"succeeded"}
+    assert {stack.default(service=name) for name in SERVICES} == {"2"}
+
+
+def test_a_failure_rolls_the_whole_release_back_in_reverse_order(stack):
+    release = stack.release(*STEPS)
+    answer(stack, "net", "kafka", "rbac")
+    answer(stack, "shop", failing=["a"])
+    assert upgraded(stack) == ["net", "kafka", "rbac"]
+    answer(stack, "shop")
+    answer(stack, "kafka")
+    assert upgraded(stack) == ["net"]
+    answer(stack, "rbac", "net")
+    assert (
+        stack.rollout(release).message == "shop 2: a: crashed; rolled back shop, rbac, kafka, net"
+    )
+    assert (stack.state(release), upgraded(stack)) == ("rolled_back", [])
+    assert {stack.default(service=name) for name in SERVICES} == {"1"}
+
+
+def test_a_check_between_steps_that_fails_undoes_those_before_it(stack):
+    release = stack.release(step("net", checks=[check("after")]), step("kafka"))
+    answer(stack, "net")
+    stack.check(FAILED)
+    answer(stack, "net")
+    assert [part.state for part in stack.rollout(release).rollouts] == ["rolled_back", "aborted"]
+
+
+def test_an_earlier_step_is_still_watched(stack):
+    release = stack.release(*STEPS)
+    answer(stack, "net")
+    stack.report("a", "failed", service="net")
+    answer(stack, "kafka", "rbac", "net")
+    assert (stack.state(release), upgraded(stack)) == ("rolled_back", [])
+
+
+def test_nothing_is_undone_beneath_an_irreversible_step(stack):
+    stack.publish("2", name="kafka", irreversible=True)
+    release = stack.release(step("net"), step("kafka"), step("shop"))
+    answer(stack, "net", "kafka")
+    stack.settle("a", service="shop")
+    assert (stack.state(release), upgraded(stack)) == ("halted", ["net", "kafka"])
+    assert stack.default(service="kafka") == "2"
+
+
+def test_a_release_is_refused_whole(stack):
+    stack.freeze(services=["shop"])
+    developer = Caller("d", teams=("dev",))
+    for error, cause, steps in [
+        (Conflict, "shop 2: shop is held by the freeze", STEPS),
+        (NotFound, "kafka has no version 9", [step("net"), step("kafka", version="9")]),
+        (Conflict, "twice", [step("net"), step("net")]),
+        (Forbidden, "give a release checks", [step("net", checks=[check("after")])]),
+    ]:
+        with pytest.raises(error, match=cause):
+            stack.release(*steps, caller=developer)
+    assert (upgraded(stack), len(stack.rollouts())) == ([], 4)
+
+
+def test_a_release_is_steered_as_one(stack):
+    stack.publish("2", name="kafka", rollout={"waves": [{"approval": True}]})
+    release = stack.release(*STEPS)
+    stack.steer("pause", release)
+    answer(stack, "net")
+    assert upgraded(stack) == ["net"]
+    stack.steer("resume", release)
+    assert (stack.state(release), stack.rollout(release).message) == (
+        "waiting",
+        "kafka: it needs approval",
+    )
+    stack.steer("approve", release)
+    stack.steer("abort", stack.rollout(release).rollouts[1].id, roll_back=True)
+    answer(stack, "kafka", "rbac", "net")
+    assert (stack.state(release), upgraded(stack)) == ("rolled_back", [])
+
+
+def test_a_newer_deploy_of_a_step_to_come_supersedes_the_release(stack):
+    release = stack.release(*STEPS)
+    answer(stack, "net")
+    stack.deploy("1", service="shop")
+    states = [part.state for part in stack.rollout(release).rollouts]
+    assert (stack.state(release), states) == (
+        "superseded",
+        ["succeeded", "aborted", "aborted", "superseded"],
+    )

@@ -1,0 +1,120 @@
+"""`auto`, pins, moves between groups, and `explain`."""
+
+import pytest
+
+from tests.support.desk import ADMIN
+from tradewind.delivery import previews
+from tradewind.delivery.explain import explain
+from tradewind.errors import Conflict
+
+STAGES = {"dev": "env=dev", "prod": "env=prod"}
+AUTO = STAGES | {"dev": {"clusters": "env=dev", "auto": True}}
+
+
+@pytest.fixture
+def staged(desk):
+    """The cluster d runs 2, and p0 to p2 run 1."""
+    desk.add("d", env="dev")
+    desk.add_many(3, "p", env="prod")
+    desk.publish("1", "2", "3", groups=STAGES)
+    desk.ship("1", all_groups=True)
+    desk.ship("2", groups=["dev"])
+    return desk
+
+
+def why(desk, name):
+    return desk.read(explain, "app", name, desk.now)
+
+
+def test_auto_deploys_each_new_version_once_and_a_rollback_stays(staged):
+    assert not staged.publish("4", groups=AUTO, version_only=True)[0].rollout
+    [published] = staged.publish("4", groups=AUTO)
+    assert staged.on("4") == {"d"}
+    staged.settle("d")
+    assert staged.state(published.rollout) == "rolled_back"
+    assert not staged.publish("4", groups=AUTO)[0].rollout
+    staged.add("late", env="dev")
+    staged.wait(100_000)
+    assert staged.on("2") == {"d", "late"}
+
+
+def test_a_version_that_auto_cannot_deploy_is_published_with_a_warning(staged):
+    [published] = staged.publish("4", groups=AUTO, values={"zone": "${{ cluster.labels.zone }}"})
+    assert (published.created, published.rollout) == (True, None)
+    assert 'no key "zone"' in published.warnings[0]
+
+
+def test_a_pinned_cluster_is_passed_by_until_it_is_unpinned(staged):
+    staged.pin("p0")
+    staged.pin("p1", "2")
+    staged.settle()
+    staged.ship("3", groups=["prod"])
+    assert staged.desired() == {"d": "2", "p0": "1", "p1": "2", "p2": "3"}
+    with pytest.raises(Conflict, match="pinned on p0"):
+        staged.deploy("3", clusters=["p0"])
+    staged.label("p0", env="dev")
+    staged.unpin("p1")
+    assert staged.desired() == {"d": "2", "p0": "1", "p1": "3", "p2": "3"}
+
+
+def test_a_relabel_moves_the_cluster_as_a_rollout_that_can_roll_back(staged):
+    [move] = staged.label("p0", env="dev").rollouts
+    assert staged.on("2") == {"d", "p0"}
+    staged.settle("p0")
+    staged.wait(100_000)
+    assert (staged.state(move), staged.on("2")) == ("rolled_back", {"d"})
+
+
+def test_an_offline_cluster_that_is_relabelled_moves_on_its_return(staged):
+    staged.disconnect("p0")
+    staged.label("p0", env="dev")
+    staged.wait(100_000)
+    staged.connect("p0")
+    assert staged.on("2") == {"d", "p0"}
+
+
+def test_new_rules_move_clusters_only_with_a_deploy_whose_diff_names_them(staged):
+    [published] = staged.publish("2", groups={"dev": "env", "prod": "env=prod"})
+    assert "change the group of 3 of its clusters" in published.warnings[0]
+    assert staged.on("2") == {"d"}
+    preview = staged.read(
+        previews.prepare, "app", previews.PreviewRequest(version="2", groups=["dev"]), ADMIN
+    )
+    assert [dict(move) for move in preview.moves] == [
+        {"before": "prod", "after": "dev", "clusters": ["p0", "p1", "p2"]}
+    ]
+    rollout = staged.deploy("2", groups=["dev"])
+    assert [wave.clusters for wave in preview.waves] == [
+        [n for n in w if n != "d"] for w in staged.waves(rollout)
+    ]
+    assert len(staged.unanswered()) == 1
+
+
+def test_clusters_that_join_the_group_in_mid_rollout_follow_in_waves(staged):
+    rollout = staged.deploy("3", groups=["dev"])
+    staged.publish("3", groups={"dev": "env", "prod": "env=prod"})
+    staged.answer()
+    assert (staged.state(rollout), len(staged.on("3"))) == ("succeeded", 2)
+    staged.settle()
+    assert len(staged.on("3")) == 4
+
+
+def test_a_group_is_not_renamed_under_its_rollout(staged):
+    staged.deploy("3", groups=["prod"])
+    with pytest.raises(Conflict, match="rename it afterwards"):
+        staged.publish("4", groups={"dev": "env=dev", "live": "env=prod"})
+
+
+def test_explain_leads_back_to_the_rollout_that_chose_the_version(staged):
+    staged.publish("3", groups=STAGES, rollout={"waves": [{"approval": True}]})
+    staged.ship("3", groups=["prod"])
+    chosen = staged.rollouts()[0].id
+    staged.add("late", env="prod")
+    staged.add("stray")
+    staged.freeze()
+    assert why(staged, "p0").why == f"admin started rollout {chosen} (deploy)"
+    late = why(staged, "late")
+    assert (late.rule, late.rollout.id, late.approved_by) == ("env=prod", chosen, ["admin"])
+    assert (late.version.version, late.notes) == ("3", ["held by the freeze ice: year end"])
+    assert "when the cluster joined" in late.why
+    assert why(staged, "stray").why == "no group selects the cluster"
