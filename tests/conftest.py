@@ -5,10 +5,10 @@ from contextlib import suppress
 import pytest
 import sqlalchemy as sa
 from hypothesis import settings
-from tests.support.site import Site
 
 from tests.support.fleet import AT_ONCE, Fleet
 from tests.support.meddler import Meddler
+from tests.support.site import Site
 from tradewind.agent.records import SECRETS
 from tradewind.errors import TradewindError
 from tradewind.sandbox.fleet import Sandbox

@@ -10,8 +10,14 @@ import pytest
 import typer
 
 from tests.support.fleet import write_files
+from tradewind.checks.base import Context
 from tradewind.cli.main import app
+from tradewind.connections.calls import Response
+from tradewind.connections.spec import Connection
 from tradewind.delivery import service_file
+from tradewind.delivery.freezes import Freeze
+from tradewind.delivery.release_file import Release
+from tradewind.documents.models import ModelFile
 from tradewind.sandbox.processes import free_ports
 
 ROOT = Path(__file__).parent.parent
@@ -49,12 +55,29 @@ def test_the_shell_examples_run(spare, tmp_path):
     assert "(rollback shop 1.0) succeeded" in output
 
 
-def test_the_service_files_load(tmp_path):
-    examples = [block for page in PAGES for block in blocks(page, "yaml")]
-    assert examples
-    for text in examples:
+def test_the_files_load(tmp_path):
+    kinds = set()
+    for text in (block for page in PAGES for block in blocks(page, "yaml")):
         write_files(tmp_path, {"tradewind.yaml": text, "chart/Chart.yaml": "name: c"})
-        assert service_file.load(tmp_path).draft.record.groups
+        for document in ModelFile.all(tmp_path / "tradewind.yaml"):
+            kinds.add(document.data["kind"])
+            if document.data["kind"] == "Service":
+                service_file.load(tmp_path)
+            else:
+                document.parse_kind(Connection, Freeze, Release)
+    assert kinds == {"Service", "Connection", "Freeze", "Release"}
+
+
+async def test_the_plug_in_example_runs():
+    async def call(*_):
+        return Response(200, {}, b"101")
+
+    [code], found = blocks(ROOT / "docs/checks.md", "python"), {}
+    exec(code, found)
+    result = await found["Queue"](connection="jobs").run(
+        Context(clusters=[], call=call, run_job=None)
+    )
+    assert result == ("failed", "101 waiting", 101)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
