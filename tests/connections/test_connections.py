@@ -82,9 +82,8 @@ def test_notifications_are_signed_filtered_and_retried_in_order_across_a_crash(o
         service.do(skipChecks=True, reason="<!channel> & all")
     eventually(lambda: [c for c in own.api.get("connections") if c["error"] == "it answered 503"])
     [message] = eventually(lambda: site.taken("/slack"))
-    assert json.loads(message.body) == {
-        "text": f"Rollout 2 (deploy {app.name} 1): checks skipped by admin: &lt;!channel&gt; &amp; all"
-    }
+    head = f"Rollout 2 (deploy {app.name} 1): checks skipped by admin"
+    assert json.loads(message.body) == {"text": f"{head}: &lt;!channel&gt; &amp; all"}
 
     own.sandbox.restart("server")
     own.sandbox.await_server()
