@@ -62,16 +62,15 @@ class Prometheus(CheckType):
         labels, worst = max(known, key=lambda sample: self._excess(sample[1]))
         series = ",".join(f"{key}={value}" for key, value in labels.items() if key != "__name__")
         said = f"{worst:g} for {series}" if series else f"{worst:g}"
-        value = worst if math.isfinite(worst) else None
         if self._excess(worst) > 0:
             is_high = self.max is not None and worst > self.max
             bound = (
                 f"above the max of {self.max:g}" if is_high else f"below the min of {self.min:g}"
             )
-            return Result("failed", f"{said} is {bound}", value)
+            return Result("failed", f"{said} is {bound}", worst)
         if len(known) < len(samples):
-            return Result("inconclusive", "part of the result is NaN", value)
-        return Result("passed", said, value)
+            return Result("inconclusive", "part of the result is NaN", worst)
+        return Result("passed", said, worst)
 
     def _excess(self, value: float) -> float:
         over = -math.inf if self.max is None else value - self.max

@@ -77,7 +77,10 @@ def rollback(
     """Return to the last good version. Doing it again goes further back."""
     api = Api.from_environment()
     started = api.post("services", service, "rollback", to=to, **scope(group, cluster))
-    follow(api, started, output=output, no_wait=no_wait)
+    if not to and api.get("rollouts", started["id"], limit=0)["kind"] != "rollback":
+        note("The last deploy rolls back by itself, or has. To go further back, give --to.")
+    wanted = ("succeeded",) if to else ("succeeded", "rolled_back")
+    follow(api, started, output=output, no_wait=no_wait, wanted=wanted)
 
 
 @commands.command()

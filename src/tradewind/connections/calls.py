@@ -43,7 +43,7 @@ async def call(
                 if len(body) > MAX_ANSWER_BYTES:
                     raise Unavailable(f"{to.name} answered with over {MAX_ANSWER_BYTES >> 20} MiB")
             return Response(answer.status, answer.headers, bytes(body))
-    except (aiohttp.ClientError, TimeoutError) as error:
+    except (aiohttp.ClientError, OSError, ValueError) as error:
         # Other errors quote the whole address.
         cause = error if isinstance(error, aiohttp.ClientConnectorError) else type(error).__name__
         raise Unavailable(f"cannot reach {to.name}: {cause}") from None

@@ -26,7 +26,8 @@ def _check_url(url: str) -> None:
     """No error quotes it, since a Slack address is itself the secret."""
     try:
         parts = urlsplit(url)
-        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        host = (parts.hostname or "").encode("idna")
+        is_address = bool(parts.scheme in ("http", "https") and host and parts.port != 0)
     except ValueError:
         is_address = False
     if not is_address or re.search(r"[\s#]", url):

@@ -1,5 +1,6 @@
 """Changes that a cluster is owed, because it was away when its group got them."""
 
+from functools import cache, partial
 from math import inf
 from typing import NamedTuple
 
@@ -80,9 +81,9 @@ def wake_if_owed(transaction: Transaction, which: sa.ColumnElement[bool]) -> Non
 
 def tick(transaction: Transaction, _: int) -> None:
     connection, thaw = transaction.connection, inf
-    in_force, due = freezes.in_force(connection, transaction.now), []
+    in_force, due = cache(partial(freezes.in_force, connection, transaction.now)), []
     for row in connection.execute(_DUE).all():
-        if not row.is_new and (holds := in_force.covering(row.service, [row.labels])):
+        if not row.is_new and (holds := freezes.covering(in_force(row.service), [row.labels])):
             thaw = min(thaw, holds[0].until)
         else:
             due.append((Cluster(row.id, row.name, row.labels, row.online), row.service))

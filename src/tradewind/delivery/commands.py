@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from tradewind.access.tokens import Caller
 from tradewind.checks.spec import installed_type
 from tradewind.connections import registry
-from tradewind.delivery import catalog, catch_up, placements, tables
+from tradewind.delivery import catalog, placements, tables
 from tradewind.delivery.placements import Kind, Placement
 from tradewind.delivery.rollouts import starting
 from tradewind.delivery.rollouts.advance import advance
@@ -160,16 +160,17 @@ def remove(
     authorize(caller, record, [*whole, *(placement.group_name for _, placement in found)])
     sent = [(cluster, placement) for cluster, placement in found if placement.inputs]
     planner = _in_place(record, sent, is_partial=bool(asked.clusters))
+    for group, stage in planner.plan.stages.items():
+        stage.clears_default = group in whole
     rollout = Rollout(plan=planner.plan, service=service, kind=how, actor=caller.name)
     starting.create(transaction, rollout, planner.targets, whole)
     starting.admit(transaction, rollout, planner.targets, asked, caller)
-    for group in whole:  # or the next cluster to join would get it
+    for group in set(whole) - planner.plan.stages.keys():  # no wave has to pass for these
         catalog.set_defaults(transaction, service, group, [])
-        catch_up.redirect(transaction, service, group, None, by=rollout.id)
-    for ids in in_batches(cluster.id for cluster, _ in found):
-        these = (table.c.service == service) & table.c.cluster_id.in_(ids)
-        catch_up.cancel(transaction, these)
-        transaction.execute(table.delete().where(these, table.c.inputs.is_(None)))
+    for ids in in_batches(cluster.id for cluster, placement in found if not placement.inputs):
+        transaction.execute(
+            table.delete().where(table.c.service == service, table.c.cluster_id.in_(ids))
+        )
     advance(transaction, rollout)
     return rollout.id
 

@@ -23,6 +23,7 @@ _HOW = {
     "relabel": "{actor} changed the cluster's labels, which started rollout {id}",
     "unpin": "{actor} unpinned the cluster, which started rollout {id}",
     "undo": "rollout {id} of {version}, by {actor}, was rolled back: {failure}",
+    "stray": "{version} failed here after its rollout, {id}, had been superseded",
     "join": "it was the group's default when the cluster joined",
     "catch-up": "the cluster caught up with its group",
 }
@@ -73,7 +74,7 @@ def explain(connection: sa.Connection, service: str, name: str, now: float) -> E
 def _history(connection: sa.Connection, placement: Placement) -> dict[str, object]:
     placer = store.load(connection, placement.placed_by) if placement.placed_by else None
     chooser = placer
-    if not placer or placer.cause in MOVES or placement.why == "undo":
+    if not placer or placer.cause in MOVES or placement.why in ("undo", "stray"):
         query = sa.select(sa.func.max(rollouts.c.id)).where(
             rollouts.c.service == placement.service,
             rollouts.c.version == placement.version,
@@ -107,7 +108,7 @@ def _notes(
     placement: Placement | None,
     now: float,
 ) -> list[str]:
-    holds = freezes.in_force(connection, now).covering(record.name, [cluster.labels])
+    holds = freezes.covering(freezes.in_force(connection, now, record.name), [cluster.labels])
     notes = [f"held by {hold}" for hold in holds]
     for one in targets.engagements(connection, cluster.id):
         if one.service == record.name:

@@ -1,8 +1,7 @@
 """Freezes: times during which clusters and services must not change."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from math import inf
@@ -100,15 +99,15 @@ class Freeze(Document):
             until = min(until, (start + length).timestamp())
         return (begins, until) if max(now, begins) < until else None
 
-    def covers(self, service: str, labels: Mapping[str, str]) -> bool:
-        is_named = not self.services or service in self.services
-        return is_named and selectors.matches(self.clusters, labels)
+    def is_about(self, service: str) -> bool:
+        return not self.services or service in self.services
 
 
 class Hold(NamedTuple):
     """A freeze that is in force."""
 
     freeze: Freeze
+    since: float
     until: float
 
     def __str__(self) -> str:
@@ -119,24 +118,18 @@ class Hold(NamedTuple):
         return f"the freeze {self.freeze.name}{ends}: {self.freeze.reason}"
 
 
-@dataclass(frozen=True)
-class InForce:
-    holds: list[Hold]
-
-    def __bool__(self) -> bool:
-        return bool(self.holds)
-
-    def covering(self, service: str, clusters: Iterable[Mapping[str, str]]) -> list[Hold]:
-        """`clusters` are their labels."""
-        listed = list(clusters)
-        return [h for h in self.holds if any(h.freeze.covers(service, one) for one in listed)]
-
-
 parse = lru_cache(maxsize=1024)(Freeze.model_validate_json)
-_ALL = sa.select(freezes.c.spec).order_by(freezes.c.name)
+_ALL = sa.select(freezes.c.spec, freezes.c.set_at).order_by(freezes.c.name)
 
 
-def in_force(connection: sa.Connection, now: float, *, besides: Collection[str] = ()) -> InForce:
-    found = (parse(spec) for spec in connection.scalars(_ALL))
-    windows = ((freeze, freeze.window(now)) for freeze in found if freeze.name not in besides)
-    return InForce([Hold(freeze, span[1]) for freeze, span in windows if span and span[0] <= now])
+def in_force(connection: sa.Connection, now: float, service: str) -> list[Hold]:
+    holds = []
+    for spec, set_at in connection.execute(_ALL):
+        if (freeze := parse(spec)).is_about(service) and (span := freeze.window(now)):
+            holds += [Hold(freeze, max(span[0], set_at), span[1])] if span[0] <= now else []
+    return holds
+
+
+def covering(holds: list[Hold], clusters: Collection[Mapping[str, str]]) -> list[Hold]:
+    """Those that select any of the clusters, which are given by their labels."""
+    return [h for h in holds if any(selectors.matches(h.freeze.clusters, c) for c in clusters)]

@@ -41,7 +41,9 @@ def apply(transaction: Transaction, freeze: Freeze, *, actor: str, replace: bool
         return "unchanged"
     if old and not replace:
         raise Conflict(f"a freeze named {freeze.name} exists; lift it, or choose another name")
-    transaction.upsert(freezes, [{"name": freeze.name, "spec": spec, "set_by": actor}])
+    transaction.upsert(
+        freezes, [{"name": freeze.name, "spec": spec, "set_by": actor, "set_at": transaction.now}]
+    )
     append(
         transaction, event("freeze.set", actor=actor, freeze=freeze.model_dump(exclude_none=True))
     )

@@ -56,7 +56,7 @@ def pin(transaction: Transaction, service: str, asked: Pin, caller: Caller) -> A
     deploys = [
         rollout.id
         for rollout in store.open_for(transaction.connection, service)
-        if rollout.kind in ("deploy", "redeploy") and rollout.phase != "undoing"
+        if rollout.is_deploy and rollout.phase != "undoing"
     ]
     for _, placement in found:
         placement.pinned, placement.owed = (

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from tradewind.delivery import catalog, catch_up, placements, tables
 from tradewind.delivery.placements import Placement
-from tradewind.delivery.rollouts import moves, targets
+from tradewind.delivery.rollouts import moves, store, targets
 from tradewind.delivery.rollouts.advance import advance
 from tradewind.delivery.rollouts.store import MOVES
 from tradewind.delivery.rollouts.targets import Engagement
@@ -136,22 +136,26 @@ def _regroup_one(transaction: Transaction, placement: Placement, group: str | No
     _forget_old_groups_version(transaction, placement.service, [placement.cluster_id])
 
 
-def regroup(transaction: Transaction, record: ServiceRecord, renamed: Mapping[str, str]) -> int:
-    """Notes each placement's group under a new record, and counts the changes. It moves none."""
-    current, moved = placements.of_service(transaction.connection, record.name), []
-    for cluster in clusters.active(transaction.connection) if current else ():
+def regroup(transaction: Transaction, former: ServiceRecord, record: ServiceRecord) -> int:
+    """Notes each cluster's group under a new record, and counts the changes. It moves none."""
+    connection, renamed, moved = transaction.connection, former.renamed_in(record), []
+    current = placements.of_service(connection, record.name)
+    for cluster in clusters.active(connection):
+        was, group = (r.group_of(cluster.name, cluster.labels) for r in (former, record))
+        if group != renamed.get(was or "", was):
+            moved.append(cluster.id)
         if placement := current.get(cluster.id):
             placement.placed_as = renamed.get(placement.placed_as, placement.placed_as)
-            was = (
-                None
-                if placement.orphaned
-                else renamed.get(placement.group_name, placement.group_name)
-            )
-            _put_in(placement, group := record.group_of(cluster.name, cluster.labels))
-            moved += [cluster.id] * (group != was)
+            _put_in(placement, group)
     placements.save(transaction, current.values())
     _forget_old_groups_version(transaction, record.name, moved)
-    return len(moved)
+    deploys = [
+        rollout.id
+        for rollout in store.open_for(connection, record.name)
+        if rollout.is_deploy and rollout.phase != "undoing"
+    ]
+    targets.take_out(transaction, deploys if moved else [], moved, "left", "it left the group")
+    return len(current.keys() & moved)
 
 
 def _forget_old_groups_version(transaction: Transaction, service: str, moved: list[int]) -> None:

@@ -54,6 +54,7 @@ class Placement:
     placed_as: str = ""
     pinned: bool = False
     on_trial: bool = False
+    has_passed: bool = False
     has_worked: bool = False
     fallback_version: str | None = None
     fallback_inputs: str | None = None
@@ -190,7 +191,8 @@ def place(
             placement.attempt, placement.restarted_at = attempt, ""
             placement.why, placement.placed_at = origin.why, transaction.now
             placement.placed_by = origin.rollout_id
-            placement.on_trial, placement.has_worked = origin.on_trial, False
+            placement.on_trial = origin.on_trial
+            placement.has_passed = placement.has_worked = False
             placement.suspended &= kind not in REMOVALS
         placement.revision = placement.awaited_revision = placement.revision + 1
         placement.state, placement.message = "pending", ""
@@ -213,9 +215,9 @@ def _leave_version(placement: Placement, kind: Kind, move: Move, origin: Origin)
 def _is_worth_returning_to(placement: Placement) -> bool:
     if not placement.inputs or placement.action in REMOVALS:
         return False
-    if placement.fallback_inputs:
-        return placement.has_worked and not placement.on_trial
-    return placement.has_worked or not (placement.on_trial or placement.state == "failed")
+    if placement.on_trial:
+        return placement.has_worked and (placement.has_passed or not placement.fallback_inputs)
+    return placement.has_worked or placement.state != "failed"
 
 
 def _is_there_already(kind: Kind, placement: Placement, move: Move) -> bool:

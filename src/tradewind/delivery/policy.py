@@ -48,6 +48,10 @@ class RolloutPolicy(Document):
     on_failure: Literal["rollback", "halt"] = "rollback"
     checks: Checks = []
 
+    @property
+    def has_approval(self) -> bool:
+        return any(wave.approval for wave in self.waves or [])
+
     def tolerance(self, group_size: int) -> int:
         if not self.max_failures.endswith("%"):
             return int(self.max_failures)

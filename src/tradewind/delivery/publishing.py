@@ -9,9 +9,10 @@ from tradewind.access.tokens import Caller
 from tradewind.delivery import catalog, commands, membership
 from tradewind.delivery.commands import Deploy
 from tradewind.delivery.rollouts import store
+from tradewind.delivery.rollouts.targets import OF_ITS_ROLLOUT
 from tradewind.delivery.service_file import source_expressions
 from tradewind.delivery.spec import Content, Draft, ServiceRecord
-from tradewind.delivery.tables import placements, services, sources, versions
+from tradewind.delivery.tables import placements, rollouts, services, sources, targets, versions
 from tradewind.delivery.values import Version, check_expressions
 from tradewind.documents.placeholders import templated
 from tradewind.errors import Conflict, Invalid, NotFound
@@ -142,7 +143,14 @@ def _offer_to_auto(
     """Once only, so that publishing again does not bring back a version that was rolled back."""
     offer = versions.update().where(_is(record.name, result.version), ~versions.c.offered_to_auto)
     is_first_time = transaction.execute(offer, {"offered_to_auto": True}).rowcount
-    if is_first_time and (groups := [name for name, group in record.groups.items() if group.auto]):
+    groups = [name for name, group in record.groups.items() if group.auto]
+    has_been_there = sa.exists().where(OF_ITS_ROLLOUT, targets.c.group_name.in_(groups))
+    tried = sa.select(rollouts.c.id).where(
+        rollouts.c.service == record.name,
+        rollouts.c.version == result.version,
+        (rollouts.c.failure != "") | has_been_there,
+    )
+    if is_first_time and groups and not transaction.execute(tried).first():
         asked = Deploy(version=result.version, groups=groups)
         try:
             result.rollout = commands.deploy(transaction, record.name, asked, caller, cause="auto")
@@ -174,13 +182,15 @@ def _store_record(transaction: Transaction, record: ServiceRecord, caller: Calle
         record=record.model_dump(),
     )
     append(transaction, change)
-    renamed = _follow_renamed_groups(transaction, former, record) if former else {}
-    return membership.regroup(transaction, record, renamed)
+    if not former:
+        return 0
+    _follow_renamed_groups(transaction, former, record)
+    return membership.regroup(transaction, former, record)
 
 
 def _follow_renamed_groups(
     transaction: Transaction, former: ServiceRecord, record: ServiceRecord
-) -> dict[str, str]:
+) -> None:
     """A new name for the same rule keeps the default. A group that is gone has none."""
     defaults, renamed = (
         catalog.defaults(transaction.connection, record.name),
@@ -195,7 +205,6 @@ def _follow_renamed_groups(
         catalog.set_defaults(transaction, record.name, gone, [])
         if gone in renamed:
             catalog.set_defaults(transaction, record.name, renamed[gone], defaults.get(gone, []))
-    return renamed
 
 
 def _store_version(

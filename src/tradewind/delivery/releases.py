@@ -69,5 +69,18 @@ def start(transaction: Transaction, release: Release, asked: Exceptions, caller:
                 )
             except TradewindError as error:
                 raise type(error)(f"{part}: {error}") from None
+    _refuse_checks_ahead_of_approval(transaction, whole, caller)
     release_steps.advance_release(transaction, whole)
     return whole.id
+
+
+def _refuse_checks_ahead_of_approval(
+    transaction: Transaction, whole: Rollout, caller: Caller
+) -> None:
+    stages = list(whole.plan.stages.values())
+    for part in store.of_release(transaction.connection, whole.id):
+        if any("before" in check.when for check in stages[part.step].checks):
+            record = catalog.record(transaction.connection, str(part.service))
+            for group in {wave.stage for wave in part.plan.waves if wave.approval}:
+                action = f"run a check on {record.name} in {group} before it is approved"
+                caller.require_among(record.may_approve(group), action)

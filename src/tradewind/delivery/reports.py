@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, placements, tables
+from tradewind.delivery import catalog, placements, strays, tables
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import targets
 from tradewind.events.log import append, event
@@ -61,6 +61,8 @@ def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) 
         transaction.execute(_DELETE, removed)
     targets.update(transaction, news)
     append(transaction, *events)
+    failed = ((names[key[0]], p) for key, p in found.items() if p.state == "failed")
+    strays.undo_failed(transaction, failed)
 
 
 def _absorb(placement: Placement, report: Report) -> list[tuple[str, dict[str, Any]]]:

@@ -13,7 +13,7 @@ from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import starting
 from tradewind.delivery.rollouts.advance import advance
 from tradewind.delivery.rollouts.plan import Plan, Stage, Wave
-from tradewind.delivery.rollouts.store import MOVES, Rollout
+from tradewind.delivery.rollouts.store import DEPLOYS, MOVES, Rollout
 from tradewind.delivery.rollouts.targets import Target
 from tradewind.delivery.scope import Scope
 from tradewind.delivery.spec import ServiceRecord
@@ -33,26 +33,39 @@ def plan(
 ) -> dict[int, str]:
     """The version that each cluster returns to. Clusters that stay are left out."""
     if not scope.clusters:
-        found = _on_newest_version(found, deployed, every_group=bool(scope.groups))
+        found = _on_newest_version(found, deployed)
     previous = {p.cluster_id: _previous(p, defaults.get(p.group_name, [])) for p in found}
     return {cluster_id: version for cluster_id, version in previous.items() if version}
 
 
-def _on_newest_version(
-    found: list[Placement], deployed: Deployed, *, every_group: bool
-) -> list[Placement]:
+def _changed_last(found: list[Placement]) -> list[Placement]:
+    latest = max((placement.chosen_by for placement in found), default=0)
+    groups = {placement.group_name for placement in found if placement.chosen_by == latest}
+    return [placement for placement in found if placement.group_name in groups]
+
+
+def _just_undone(found: list[Placement]) -> dict[str, int]:
+    """The groups whose last change was an automatic rollback, each with that rollout."""
+    latest = (
+        max(group, key=lambda p: (p.chosen_by, p.why == "undo"))
+        for group in _by_group(found).values()
+    )
+    return {
+        p.group_name: p.chosen_by for p in latest if p.why == "undo" and p.placed_by == p.chosen_by
+    }
+
+
+def _on_newest_version(found: list[Placement], deployed: Deployed) -> list[Placement]:
     """Only they go back: one bad canary must not take the rest of its group with it."""
 
     def recency(placement: Placement) -> float:
         never = -inf if placement.version == ADOPTED else inf
         return deployed.get((placement.group_name, placement.version), never)
 
-    latest = max((placement.chosen_by for placement in found), default=0)
     newest = []
     for group in _by_group(found).values():
-        if every_group or any(placement.chosen_by == latest for placement in group):
-            version = max(group, key=recency).version
-            newest += [placement for placement in group if placement.version == version]
+        version = max(group, key=recency).version
+        newest += [placement for placement in group if placement.version == version]
     return newest
 
 
@@ -70,7 +83,10 @@ def _previous(placement: Placement, defaults: list[str]) -> str | None:
 def rollback(
     transaction: Transaction, service: str, scope: Scope, caller: Caller, *, to: str | None
 ) -> int:
-    """All at once, whatever is frozen, and with no approval or check."""
+    """All at once, whatever is frozen, and with no approval or check.
+
+    Where a rollout has just rolled back by itself, there is nothing to do, and this is its id.
+    """
     connection = transaction.connection
     record, found = commands.installed(transaction, service, scope, caller)
     if scope.clusters:
@@ -85,6 +101,10 @@ def rollback(
     if to:
         chosen = {p.cluster_id: to for p in candidates if _has_worked(to, p, defaults)}
     else:
+        candidates = candidates if scope.groups or scope.clusters else _changed_last(candidates)
+        undone = _just_undone(candidates)
+        if undone and not (candidates := [p for p in candidates if p.group_name not in undone]):
+            return max(undone.values())
         chosen = plan(candidates, scope, defaults, _deployed(connection, service, candidates))
     if not chosen:
         raise Conflict(f"{service} has no earlier good version to roll back to")
@@ -173,7 +193,7 @@ def _deployed(connection: sa.Connection, service: str, found: list[Placement]) -
     query = (
         sa.select(targets.c.group_name, past.c.version, sa.func.max(past.c.id))
         .join_from(past, targets)
-        .where(past.c.service == service, past.c.kind.in_(["deploy", "redeploy"]))
+        .where(past.c.service == service, past.c.kind.in_(DEPLOYS))
         .where(past.c.version.in_({placement.version for placement in found}))
         .where(past.c.cause.not_in(MOVES))
         .group_by(targets.c.group_name, past.c.version)

@@ -44,8 +44,9 @@ def approve(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
             "message": f"wave {part.wave + 1} of {len(part.plan.waves)}",
         }
         store.record(transaction, part, "approved", actor=caller.name, **about)
-        _go_on(transaction, part)
-    carry_on(transaction, rollout.id)
+        store.save(transaction, part)
+    for part in [*due, rollout]:
+        carry_on(transaction, part.id)
 
 
 def pause(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
@@ -53,11 +54,15 @@ def pause(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
     rollout = _going(_steered(transaction, rollout_id, caller))
     if rollout.state != "paused":
         store.record(transaction, rollout, "paused", actor=caller.name)
-    for part in {r.id: r for r in [rollout, *_parts(transaction, rollout)]}.values():
-        if part.is_open and part.phase == "going":
-            part.state, part.message = "paused", f"paused by {caller.name}"
-            _go_on(transaction, part)
-            store.wake_release(transaction, part)
+    paused = {
+        r.id: r
+        for r in [rollout, *_parts(transaction, rollout)]
+        if r.is_open and r.phase == "going"
+    }
+    for part in paused.values():
+        part.state, part.message = "paused", f"paused by {caller.name}"
+        store.save(transaction, part)
+    store.wake_release(transaction, rollout)
 
 
 def resume(transaction: Transaction, rollout_id: int, asked: Exceptions, caller: Caller) -> None:
@@ -80,8 +85,9 @@ def resume(transaction: Transaction, rollout_id: int, asked: Exceptions, caller:
             )
             part.state = "running" if part.state == "paused" else part.state
             starting.make_exceptions(transaction, part, labels, asked, caller)
-            carry_on(transaction, part.id)
-            store.wake_release(transaction, part)
+    for part in [*_parts(transaction, rollout), rollout]:
+        carry_on(transaction, part.id)
+    store.wake_release(transaction, rollout)
 
 
 def retry(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
@@ -126,7 +132,7 @@ def abort(transaction: Transaction, rollout_id: int, caller: Caller, *, roll_bac
     """A part of a release takes the whole release with it."""
     whole = store.load(transaction.connection, rollout_id).release_id or rollout_id
     rollout, why = _going(_steered(transaction, whole, caller)), f"stopped by {caller.name}"
-    if roll_back and rollout.kind not in ("deploy", "redeploy", "release"):
+    if roll_back and not (rollout.is_deploy or rollout.kind == "release"):
         raise Conflict(f"a {rollout.kind} cannot be rolled back")
     if rollout.kind == "release" and roll_back:
         release_steps.begin_undo(transaction, rollout, why, actor=caller.name)

@@ -141,6 +141,7 @@ freezes = sa.Table(
     metadata,
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("spec", sa.Text, nullable=False),
+    sa.Column("set_at", sa.Double, nullable=False),
     sa.Column("set_by", sa.Text, nullable=False),
 )
 
@@ -170,6 +171,9 @@ placements = sa.Table(
     sa.Column("pinned", sa.Boolean, nullable=False),
     # A version is on trial until its rollout has passed it. A failure returns to the fallback.
     sa.Column("on_trial", sa.Boolean, nullable=False),
+    sa.Column(
+        "has_passed", sa.Boolean, nullable=False
+    ),  # its wave, in a rollout that was cut short
     sa.Column("has_worked", sa.Boolean, nullable=False),
     sa.Column("fallback_version", sa.Text),
     sa.Column("fallback_inputs", sa.Text, sa.ForeignKey(inputs.c.digest)),

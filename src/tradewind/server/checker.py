@@ -4,9 +4,11 @@ import asyncio
 import logging
 from collections.abc import Hashable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
-from tradewind.checks.base import Context, Result
+from pydantic import TypeAdapter
+
+from tradewind.checks.base import Context, Outcome, Result
 from tradewind.connections import calls, registry
 from tradewind.delivery.rollouts import check_runs
 from tradewind.delivery.rollouts.check_runs import CheckDue, Errand
@@ -16,6 +18,7 @@ from tradewind.server.retrying import persistently_read, persistently_write
 
 log = logging.getLogger(__name__)
 LONGEST_RUN_SECONDS = 6 * 3600
+_RESULT = TypeAdapter(Result)
 
 
 class Checker:
@@ -44,8 +47,9 @@ class Checker:
             found = await persistently_read(database, check_runs.errand, run_id)
             async with asyncio.timeout(LONGEST_RUN_SECONDS):
                 result = found if isinstance(found, Result) else await self._run(found)
-            if result.outcome not in ("passed", "failed", "inconclusive"):
+            if result.outcome not in get_args(Outcome):
                 raise Invalid(f"it gave the unknown outcome {result.outcome!r}")
+            result = _RESULT.validate_python(tuple(result))
         except TradewindError as error:
             result = Result("inconclusive", str(error))
         except Exception as error:  # a plug-in's fault must neither pass a wave nor stop the server

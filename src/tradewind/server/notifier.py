@@ -70,6 +70,8 @@ class Notifier:
                 cause = f"it answered {status}"
             except TradewindError as error:
                 status, cause = 0, str(error)
+            except Exception as error:  # one receiver must not stop the server
+                status, cause = 0, f"cannot notify {to.name}: {type(error).__name__}"
             if 200 <= status < 300:
                 return
             if status in _REFUSALS or time.time() > event.at.timestamp() + GIVE_UP_SECONDS:

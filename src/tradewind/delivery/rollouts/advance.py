@@ -15,7 +15,7 @@ from tradewind.delivery.rollouts import (
     telling,
     undo,
 )
-from tradewind.delivery.rollouts.standing import IN_WAVE, UNSETTLED_SINCE
+from tradewind.delivery.rollouts.standing import SO_FAR, UNSETTLED_SINCE
 from tradewind.delivery.rollouts.store import TICK, Rollout
 from tradewind.delivery.rollouts.summaries import failures, outcome
 from tradewind.delivery.rollouts.targets import DONE, OF_ROLLOUT
@@ -27,7 +27,8 @@ from tradewind.storage.database import Transaction
 
 def advance(transaction: Transaction, rollout: Rollout) -> None:
     """Goes on until the rollout has to wait, or has ended."""
-    if not rollout.is_open or rollout.phase == "queued":
+    is_at_rest = rollout.phase == "queued" or (rollout.phase == "passed" and rollout.failure)
+    if is_at_rest or not rollout.is_open:
         return
     thaw = None if rollout.phase == "undoing" else telling.recall(transaction, rollout)
     while rollout.is_open:
@@ -54,13 +55,12 @@ def _step(transaction: Transaction, rollout: Rollout) -> steps.Wait | None:
         case steps.Pass():
             _pass_wave(transaction, rollout)
         case steps.Fail(cause):
-            _fail(transaction, rollout, cause or failures(transaction.connection, rollout))
+            return _fail(transaction, rollout, cause or failures(transaction.connection, rollout))
         case steps.Halt(cause):
-            causes = [cause, failures(transaction.connection, rollout)]
+            cause = "; ".join(filter(None, [cause, failures(transaction.connection, rollout)]))
             if rollout.release_id:  # half a release must not stay
-                _fail(transaction, rollout, "; ".join(filter(None, causes)))
-            else:
-                endings.end(transaction, rollout, "halted", "; ".join(filter(None, causes)))
+                return _fail(transaction, rollout, cause)
+            endings.end(transaction, rollout, "halted", cause)
         case steps.Wait() as pause:
             return pause
     return None
@@ -107,11 +107,16 @@ def _pass_wave(transaction: Transaction, rollout: Rollout) -> None:
         endings.end(transaction, rollout, "succeeded", outcome(transaction.connection, rollout))
 
 
-def _fail(transaction: Transaction, rollout: Rollout, cause: str) -> None:
+def _fail(transaction: Transaction, rollout: Rollout, cause: str) -> steps.Wait | None:
+    rollout.failure = cause
+    if rollout.phase == "passed":  # its release undoes the later steps first
+        store.wake_release(transaction, rollout)
+        return steps.Wait(inf, f"it has failed, and waits for its release: {cause}")
     if rollout.stage.rolls_back:
         undo.begin(transaction, rollout, cause)
     else:
         endings.end(transaction, rollout, "halted", cause)
+    return None
 
 
 def _expire(transaction: Transaction, rollout: Rollout, cutoff: float) -> None:
@@ -120,7 +125,7 @@ def _expire(transaction: Transaction, rollout: Rollout, cutoff: float) -> None:
             return "it went silent after it had become healthy"
         return f"timed out: {(row.message or row.state) if row.online else 'it went silent'}"
 
-    watched = targets.c.undone if rollout.phase == "undoing" else IN_WAVE
+    watched = targets.c.undone if rollout.phase == "undoing" else SO_FAR
     late = (
         sa.select(*targets.c["cluster_id", "state", "message"], clusters.c.online)
         .join_from(targets, clusters)
@@ -133,7 +138,7 @@ def _expire(transaction: Transaction, rollout: Rollout, cutoff: float) -> None:
             "state": "failed",
             "message": cause(row),
         }
-        for row in transaction.execute(late, {"id": rollout.id, "number": rollout.wave})
+        for row in transaction.execute(late, standing.position(rollout))
     ]
     transaction.update(targets, changes)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from math import isfinite
 from typing import Any
 
 import msgspec
@@ -93,7 +94,7 @@ def request(transaction: Transaction, rollout: Rollout, step: RunChecks, runs: R
             "name": name,
             "outcome": "running",
             "message": last.message if last and last.outcome == "inconclusive" else "",
-            "started_at": transaction.now,
+            "started_at": max(transaction.now, rollout.retried_at),  # should the clock step back
         }
         run_id = transaction.execute(check_runs.insert().returning(check_runs.c.id), row)
         transaction.signals.add(CheckDue(run_id.scalar_one()))
@@ -109,7 +110,13 @@ def finish(transaction: Transaction, run_id: int, result: Result) -> None:
     if result.outcome == "inconclusive":
         message = message or "it gave no reason"
     change = check_runs.update().where(check_runs.c.id == run_id).returning(check_runs.c.rollout_id)
-    ended = result._asdict() | {"message": message, "ended_at": transaction.now}
+    value = result.value if result.value is not None and isfinite(result.value) else None
+    ended = {
+        "outcome": result.outcome,
+        "message": message,
+        "value": value,
+        "ended_at": transaction.now,
+    }
     wake(transaction, store.TICK, transaction.connection.scalars(change, ended))
 
 

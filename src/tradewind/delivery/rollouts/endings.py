@@ -9,13 +9,7 @@ from tradewind.delivery.catch_up import Debt
 from tradewind.delivery.placements import Kind
 from tradewind.delivery.rollouts import moves, store
 from tradewind.delivery.rollouts.store import MOVES, Rollout
-from tradewind.delivery.rollouts.targets import (
-    DONE,
-    IN_WAVES,
-    IS_IN,
-    IS_TOLD,
-    cluster_ids,
-)
+from tradewind.delivery.rollouts.targets import DONE, IN_WAVES, IS_IN, IS_TOLD, OUT, cluster_ids
 from tradewind.delivery.tables import targets
 from tradewind.engine.ticks import wake
 from tradewind.fleet import clusters
@@ -40,7 +34,8 @@ def end(
     if rollout.kind == "release":
         return
     if rollout.phase == "going":
-        _end_trial(transaction, rollout, list(range(rollout.wave)), targets.c.state.in_(DONE))
+        passed = [number for number in rollout.open_waves if number < rollout.wave]
+        _change_told(transaction, rollout, passed, targets.c.state.in_(DONE), has_passed=True)
     for stage in filter(rollout.has_passed, rollout.open_stages):
         close(transaction, rollout, stage)
     catch_up.wake_if_owed(transaction, _placements.c.service == rollout.service)
@@ -49,7 +44,7 @@ def end(
 def supersede(transaction: Transaction, old: Rollout, by: Rollout) -> None:
     if old.cause in MOVES and old.phase != "undoing":  # its clusters must still get there
         _owe_untold(transaction, old, old.open_waves)
-    causes = [f"rollout {by.id} took over", old.failure and f"it was rolling back: {old.failure}"]
+    causes = [f"rollout {by.id} took over", old.failure and f"it had failed: {old.failure}"]
     end(transaction, old, "superseded", "; ".join(filter(None, causes)), actor=by.actor)
 
 
@@ -59,17 +54,17 @@ def close(transaction: Transaction, rollout: Rollout, stage: str) -> None:
     store.save(transaction, rollout)
     waves = list(rollout.plan.span(stage))
     if rollout.kind != "restart":
-        _end_trial(transaction, rollout, waves, targets.c.state != "failed")
+        _change_told(
+            transaction, rollout, waves, targets.c.state.not_in(("failed", *OUT)), on_trial=False
+        )
         _change_told(transaction, rollout, waves, IS_IN, owed=None)
     _owe_untold(transaction, rollout, waves)
+    dequeue = targets.update().where(IN_WAVES, targets.c.state == "queued").values(state="offline")
+    transaction.execute(dequeue, {"id": rollout.id, "waves": waves})
     if rollout.plan.stages[stage].becomes_default:
         _make_default(transaction, rollout, stage, waves)
-
-
-def _end_trial(
-    transaction: Transaction, rollout: Rollout, waves: list[int], fared: sa.ColumnElement[bool]
-) -> None:
-    _change_told(transaction, rollout, waves, fared & targets.c.on_trial, on_trial=False)
+    elif rollout.plan.stages[stage].clears_default:
+        _clear_default(transaction, rollout, stage, waves)
 
 
 def _change_told(
@@ -126,3 +121,23 @@ def _make_default(transaction: Transaction, rollout: Rollout, group: str, waves:
         move := moves.create(transaction, record, {group: (version, late)}, "catch-up").rollout
     ):
         wake(transaction, store.TICK, [move.id])
+
+
+def _clear_default(
+    transaction: Transaction, rollout: Rollout, group: str, waves: list[int]
+) -> None:
+    """Those that joined the group during its removal lose the service too."""
+    connection, service = transaction.connection, str(rollout.service)
+    catalog.set_defaults(transaction, service, group, [])
+    catch_up.redirect(transaction, service, group, None, by=rollout.id)
+    settled = set(connection.scalars(_CONSIDERED, {"id": rollout.id, "waves": waves}))
+    for other in store.open_for(connection, service):
+        if other.cause in MOVES and group in other.plan.stages:
+            end(transaction, other, "superseded", f"rollout {rollout.id} took over")
+    late = [
+        Debt(placement.cluster_id, group, placement.version)
+        for placement in placements.of_service(connection, service).values()
+        if placement.group_name == group and placement.inputs and placement.chosen_by < rollout.id
+        if placement.cluster_id not in settled
+    ]
+    catch_up.owe(transaction, service, cast(Kind, rollout.kind), late, by=rollout.id)

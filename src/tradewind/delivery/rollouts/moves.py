@@ -30,7 +30,7 @@ def create(
     connection, service = transaction.connection, record.name
     keys = [(cluster.id, service) for _, clusters in wanted.values() for cluster in clusters]
     current = {key[0]: found for key, found in placements.by_keys(connection, keys).items()}
-    planner, warnings = Planner(record, current, is_routine=True), list[str]()
+    planner, warnings = Planner(record, current, is_partial=True, is_routine=True), list[str]()
     for group, (version, clusters) in wanted.items():
         resolver, changing = Resolver(record, catalog.version(connection, service, version)), []
         for cluster in clusters:

@@ -36,6 +36,7 @@ class Stage(BaseModel):
     # False where nothing is left to prove, as for a version that is the group's default already.
     needs_quorum: bool = False
     becomes_default: bool = False
+    clears_default: bool = False
     checks: list[Check] = []
 
 

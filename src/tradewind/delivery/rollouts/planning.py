@@ -30,7 +30,7 @@ class Planner:
 
     record: ServiceRecord
     current: Mapping[int, Placement]
-    # A command named these clusters, not their groups.
+    # It is about these clusters, pinned or not, and not about their groups.
     is_partial: bool = False
     # The versions have been chosen before, so nobody approves and nothing needs proving.
     is_routine: bool = False
@@ -70,7 +70,7 @@ class Planner:
         )
         first = self._add(group, stage, changing, others)
         if not changing and stage.becomes_default and not is_default:
-            first.approval = any(wave.approval for wave in policy.waves or [])
+            first.approval = policy.has_approval
         tried = {target.inputs for target in self.targets if target.wave == 0}
         self.plan.rehearses |= any(target.inputs not in tried for target in changing)
 
@@ -89,6 +89,15 @@ class Planner:
         candidates = [self._candidate(target) for target in sorted(changing, key=self._turn)]
         dealt = deal(group, policy, candidates, len(changing) + len(others))
         dealt = dealt or [(Wave(stage=group, label="nothing changes", size=0), [])]
+        is_held = any(wave.approval for wave, _ in dealt)
+        if (
+            not is_held
+            and policy.has_approval
+            and changing
+            and any(t.state == "pinned" for t in others)
+        ):
+            # They get the default when they are unpinned, so pinning must not get round it.
+            dealt.append((Wave(stage=group, label="the pinned ones", size=0, approval=True), []))
         for wave, clusters in dealt:
             wave.approval &= not (self.is_routine or self.is_partial)
             self.targets += [by_id[c.id]._replace(wave=len(self.plan.waves)) for c in clusters]

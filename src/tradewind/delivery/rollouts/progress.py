@@ -59,12 +59,12 @@ class Standing:
     earlier: Tally = field(default_factory=Tally)
     # Clusters that are back, and whose wave has gone by.
     stragglers: int = 0
-    # Since when the longest wait for one of this wave's clusters has lasted.
+    # Since when the longest wait for one of the group's clusters has lasted.
     unsettled_since: float = inf
     started_at: float | None = None
     bake_until: float | None = None
     # All its waves have passed, and it stays open for the rest of its release.
-    has_passed: bool = False
+    is_only_watched: bool = False
     is_approved: bool = False
     is_paused: bool = False
     # A freeze that covers a cluster whose turn it is.
@@ -102,7 +102,7 @@ def next_step(at: Standing, now: float) -> Step:
     room = (at.wave.concurrency or inf) - at.here.under_way - at.earlier.under_way
     if due and room > 0 and not hold:
         return Tell(int(min(due, room)))
-    if at.has_passed:
+    if at.is_only_watched:
         step: Step = Wait(inf, "it has passed, and waits for the rest of its release")
     elif at.started_at is None:
         step = _before_wave(at, hold, now)
@@ -131,7 +131,7 @@ def _before_wave(at: Standing, hold: Wait | None, now: float) -> Step:
     if at.wave.approval and not at.is_approved:
         return Wait(inf, APPROVAL, is_blocked=True)
     checks = at.checks.get("before", {}) if at.here.queued else {}
-    return hold or vet(checks, at.runs, "before", now) or Start()
+    return hold or _doubt(at) or vet(checks, at.runs, "before", now) or Start()
 
 
 def _during_wave(at: Standing, now: float) -> Step:
@@ -166,9 +166,8 @@ def _obstacle(at: Standing, now: float) -> Wait | Halt | None:
         return Wait(inf, "")
     if at.expects_agents and now < at.server_up_since + RECONNECT_SECONDS:
         return Wait(at.server_up_since + RECONNECT_SECONDS, "waiting for agents to reconnect")
-    # In a large wave some cluster always wavers. Those that could fail unpunished do not hold it.
-    if here.wavering and (here.wavering + at.failures > at.tolerance or not _has_quorum(at)):
-        return Wait(inf, f"{here.wavering} no longer healthy")
+    if doubt := _doubt(at, tolerates=_has_quorum(at)):
+        return doubt
     if _has_quorum(at):
         return None
     healthy, unproven = here.healthy, here.unproven
@@ -182,6 +181,14 @@ def _obstacle(at: Standing, now: float) -> Wait | Halt | None:
         if now < (deadline := at.deadline(at.started_at or 0)):
             return Wait(deadline, cause, is_blocked=True)
     return Halt(cause)
+
+
+def _doubt(at: Standing, *, tolerates: bool = True) -> Wait | None:
+    """In a large group some cluster always wavers. Those that could fail unpunished hold nothing."""
+    doubtful = at.here.wavering + at.earlier.wavering + at.earlier.under_way
+    if doubtful and (doubtful + at.failures > at.tolerance or not tolerates):
+        return Wait(inf, f"waiting for {doubtful} to be healthy again")
+    return None
 
 
 def _has_quorum(at: Standing) -> bool:

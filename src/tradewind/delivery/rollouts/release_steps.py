@@ -102,7 +102,7 @@ def _step_back(transaction: Transaction, release: Rollout, parts: list[Rollout])
         state, result = "halted", f"{fixed[0].service} {fixed[0].version} is not to be rolled back"
     elif due:
         for part in due:
-            cause = f"its release, {release.version}, failed"
+            cause = part.failure or f"its release, {release.version}, failed"
             undo.begin(transaction, part, cause, if_untouched="aborted")
             advance(transaction, part)
         return None
@@ -122,7 +122,9 @@ def stop(
     """What has passed stays, and a rollback that is under way goes on."""
     for found in store.of_release(transaction.connection, release.id):
         part = store.load(transaction.connection, found.id)
-        if part.is_open and part.phase == "passed":
+        if part.is_open and part.phase == "passed" and part.failure:
+            endings.end(transaction, part, "halted", part.failure)
+        elif part.is_open and part.phase == "passed":
             endings.end(transaction, part, "succeeded", outcome(transaction.connection, part))
         elif part.is_open and part.phase != "undoing":
             endings.end(transaction, part, "aborted", f"its release is {state}", actor=actor)

@@ -6,7 +6,6 @@ from tradewind.delivery import catalog, placements
 from tradewind.delivery.rollouts import store
 from tradewind.delivery.rollouts.store import MOVES, Rollout
 from tradewind.delivery.rollouts.targets import IS_IN, OF_ROLLOUT, OUT
-from tradewind.delivery.rollouts.telling import is_deploy
 from tradewind.delivery.tables import IS_OPEN, rollouts, targets
 from tradewind.delivery.values import Resolver
 from tradewind.errors import Conflict
@@ -47,6 +46,7 @@ def reopen(transaction: Transaction, rollout: Rollout, *, actor: str) -> None:
     rollout.enter_wave(first)
     rollout.is_approved, rollout.retried_at, rollout.ended_at = is_approved, transaction.now, None
     rollout.phase, rollout.state, rollout.message, rollout.failure = "going", "running", "", ""
+    rollout.overridden_freezes = {}
     store.record(transaction, rollout, "retried", actor=actor)
 
 
@@ -81,9 +81,9 @@ def _bring_up_to_date(transaction: Transaction, rollout: Rollout) -> None:
     for row in connection.execute(query, {"id": rollout.id}).all():
         cluster, placement = fleet.get(row.cluster_id), current.get(row.cluster_id)
         state, inputs = row.state, row.inputs
-        if not cluster or not (placement or is_deploy(rollout) or state == "removed"):
+        if not cluster or not (placement or rollout.is_deploy or state == "removed"):
             state = "left"
-        elif is_deploy(rollout):
+        elif rollout.is_deploy:
             if record.group_of(cluster.name, cluster.labels) != row.group_name:
                 state = "left"
             elif placement and placement.pinned and rollout.cause not in ("pin", "relabel"):

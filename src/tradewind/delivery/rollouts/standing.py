@@ -22,26 +22,25 @@ IS_SILENT = targets.c.state.in_(DONE) & targets.c.on_trial & ~clusters.c.online
 UNSETTLED_SINCE = sa.case(
     (IS_SILENT, clusters.c.online_changed_at), (targets.c.state.in_(UNDER_WAY), targets.c.since)
 )
-IN_WAVE = targets.c.wave == sa.bindparam("number")
-_KINDS = targets.c["state", "excused", "was_healthy"]
+SO_FAR = targets.c.wave.between(sa.bindparam("first"), sa.bindparam("number"))
+_IN_WAVE = targets.c.wave == sa.bindparam("number")
+_KINDS = targets.c["wave", "state", "excused", "was_healthy"]
 _WATCHED = (
     sa.select(
-        *_KINDS, sa.func.count(), sa.func.count(UNSETTLED_SINCE), sa.func.min(UNSETTLED_SINCE)
+        *_KINDS,
+        sa.func.count().label("clusters"),
+        sa.func.count(UNSETTLED_SINCE).label("unsettled"),
+        sa.func.min(UNSETTLED_SINCE).label("since"),
     )
     .join_from(targets, clusters)
     .where(OF_ROLLOUT, IS_IN)
     .group_by(*_KINDS)
 )
-_HERE, _UNDONE = _WATCHED.where(IN_WAVE), _WATCHED.where(targets.c.undone)
-_EARLIER = (
-    sa.select(*_KINDS, sa.func.count(), sa.literal(0))
-    .where(OF_ROLLOUT, IS_IN, targets.c.wave.between(sa.bindparam("first"), sa.bindparam("last")))
-    .group_by(*_KINDS)
-)
+_SO_FAR, _UNDONE = _WATCHED.where(SO_FAR), _WATCHED.where(targets.c.undone)
 _CUT_OFF = (
     sa.select(targets.c.cluster_id)
     .join_from(targets, clusters)
-    .where(OF_ROLLOUT, IN_WAVE, IS_IN, ~clusters.c.online)
+    .where(OF_ROLLOUT, _IN_WAVE, IS_IN, ~clusters.c.online)
     .where(clusters.c.online_changed_at == sa.bindparam("up"))
     .limit(1)
 )
@@ -54,24 +53,29 @@ _NEXT_LABELS = (
 )
 
 
+def position(rollout: Rollout) -> dict[str, int]:
+    """The parameters of `OF_ROLLOUT` and `SO_FAR`."""
+    first = rollout.plan.span(rollout.plan.waves[rollout.wave].stage).start
+    return {"id": rollout.id, "first": first, "number": rollout.wave}
+
+
 def read(transaction: Transaction, rollout: Rollout) -> Standing:
     connection, wave = transaction.connection, rollout.plan.waves[rollout.wave]
-    span, this = rollout.plan.span(wave.stage), {"id": rollout.id, "number": rollout.wave}
-    rows = connection.execute(_HERE, this).all()
-    before = {"id": rollout.id, "first": span.start, "last": rollout.wave - 1}
+    span, this = rollout.plan.span(wave.stage), position(rollout)
+    rows = connection.execute(_SO_FAR, this).all()
     checks = check_runs.intervals(rollout)
     return Standing(
         wave=wave,
         stage=rollout.stage,
         is_last_of_stage=rollout.wave == span[-1],
         waves_begun=rollout.wave - span.start + (rollout.wave_started_at is not None),
-        here=_tally(rows),
-        earlier=_tally(connection.execute(_EARLIER, before) if rollout.wave > span.start else ()),
+        here=_tally(row for row in rows if row.wave == rollout.wave),
+        earlier=_tally(row for row in rows if row.wave < rollout.wave),
         stragglers=connection.execute(_STRAGGLERS, this).scalar_one() if rollout.wave else 0,
         unsettled_since=_oldest(rows),
         started_at=rollout.wave_started_at,
         bake_until=rollout.bake_until,
-        has_passed=rollout.phase == "passed",
+        is_only_watched=rollout.phase == "passed",
         is_approved=rollout.is_approved,
         is_paused=rollout.state == "paused",
         freeze=_freeze(transaction, rollout, this),
@@ -96,7 +100,7 @@ def read_undoing(transaction: Transaction, rollout: Rollout) -> Standing:
 
 def _tally(rows: Iterable[Any]) -> Tally:
     found: Counter[str] = Counter()
-    for state, excused, was_healthy, count, unsettled, *_ in rows:
+    for _, state, excused, was_healthy, count, unsettled, _ in rows:
         if state in DONE:
             found.update(healthy=count - unsettled, wavering=unsettled)
         elif state in UNDER_WAY:
@@ -109,7 +113,7 @@ def _tally(rows: Iterable[Any]) -> Tally:
 
 
 def _oldest(rows: Iterable[Any]) -> float:
-    return min((row[-1] for row in rows if row[-1] is not None), default=inf)
+    return min((row.since for row in rows if row.since is not None), default=inf)
 
 
 def _expects_agents(transaction: Transaction, this: dict[str, int]) -> bool:
@@ -119,15 +123,15 @@ def _expects_agents(transaction: Transaction, this: dict[str, int]) -> bool:
 
 
 def _freeze(transaction: Transaction, rollout: Rollout, this: dict[str, int]) -> Wait | None:
-    if not (in_force := freezes_for(transaction, rollout)):
+    if not (holds := freezes_for(transaction, rollout)):
         return None
-    labels = transaction.connection.scalars(_NEXT_LABELS, this)
-    holds = in_force.covering(str(rollout.service), labels)
+    holds = freezes.covering(holds, transaction.connection.scalars(_NEXT_LABELS, this).all())
     return Wait(holds[0].until, f"held by {holds[0]}", is_blocked=True) if holds else None
 
 
-def freezes_for(transaction: Transaction, rollout: Rollout) -> freezes.InForce:
+def freezes_for(transaction: Transaction, rollout: Rollout) -> list[freezes.Hold]:
     if rollout.kind == "rollback":
-        return freezes.InForce([])
-    besides = rollout.overridden_freezes
-    return freezes.in_force(transaction.connection, transaction.now, besides=besides)
+        return []
+    found = freezes.in_force(transaction.connection, transaction.now, str(rollout.service))
+    overridden = rollout.overridden_freezes
+    return [hold for hold in found if hold.since > overridden.get(hold.freeze.name, -inf)]

@@ -1,6 +1,6 @@
 """Putting a new rollout on record, past the freezes and ahead of older rollouts."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 from pydantic import model_validator
@@ -8,6 +8,7 @@ from pydantic import model_validator
 from tradewind.access.tokens import Caller
 from tradewind.delivery import freezes
 from tradewind.delivery.rollouts import endings, store, targets
+from tradewind.delivery.rollouts.standing import freezes_for
 from tradewind.delivery.rollouts.store import MOVES, Rollout
 from tradewind.delivery.rollouts.targets import Target
 from tradewind.documents.fields import Reason
@@ -34,14 +35,16 @@ def create(
     transaction: Transaction, rollout: Rollout, planned: list[Target], covers: Collection[str] = ()
 ) -> None:
     """`covers` are the groups that it is about as a whole, even if they have no clusters."""
-    older = store.open_for(transaction.connection, str(rollout.service))
     store.insert(transaction, rollout, clusters=len(planned))
     targets.insert(transaction, rollout.id, planned)
     ids = {target.cluster.id for target in planned if target.state == "queued"}
-    for other in older:
-        # Afresh, since making way for one can end another.
-        if (other := store.load(transaction.connection, other.id)).is_open:
-            _make_way(transaction, other, rollout, ids, covers)
+    seen = {rollout.id}
+    # Afresh each time: making way for one can end another, or start a move.
+    while older := [
+        r for r in store.open_for(transaction.connection, str(rollout.service)) if r.id not in seen
+    ]:
+        seen.add(older[0].id)
+        _make_way(transaction, older[0], rollout, ids, covers)
 
 
 def _make_way(
@@ -62,31 +65,16 @@ def _make_way(
     if new.kind == "restart" and old.kind != "restart":
         raise Conflict(f"rollout {old.id} of {old.service} is {old.state}; restart after it")
     if new.kind != "rollback" and all(map(old.has_passed, contested)):
-        for stage in contested:
+        for stage in old.open_stages[: old.open_stages.index(contested[-1]) + 1]:
             endings.close(transaction, old, stage)
     else:
         endings.supersede(transaction, old, new)
 
 
-def refuse_if_frozen(transaction: Transaction, rollout: Rollout, planned: list[Target]) -> None:
-    in_force = freezes.in_force(
-        transaction.connection, transaction.now, besides=rollout.overridden_freezes
-    )
-    if holds := in_force.covering(str(rollout.service), labels_of(planned)):
-        raise Conflict(
-            f"{rollout.service} is held by {' and by '.join(map(str, holds))}\n"
-            "An administrator can give --override-freeze with --reason."
-        )
-
-
-def labels_of(planned: list[Target]) -> list[Mapping[str, str]]:
-    return [target.cluster.labels for target in planned if target.state == "queued"]
-
-
 def make_exceptions(
     transaction: Transaction,
     rollout: Rollout,
-    labels: Iterable[Mapping[str, str]],
+    labels: Collection[Mapping[str, str]],
     asked: Exceptions,
     caller: Caller,
 ) -> None:
@@ -98,9 +86,9 @@ def make_exceptions(
         store.record(transaction, rollout, "checks_skipped", **about)
     if asked.override_freeze:
         caller.require_admin("override a freeze")
-        in_force = freezes.in_force(transaction.connection, transaction.now)
-        if names := [hold.freeze.name for hold in in_force.covering(str(rollout.service), labels)]:
-            rollout.overridden_freezes = sorted({*rollout.overridden_freezes, *names})
+        holds = freezes.covering(freezes_for(transaction, rollout), labels)
+        if names := [hold.freeze.name for hold in holds]:
+            rollout.overridden_freezes |= dict.fromkeys(names, transaction.now)
             store.record(transaction, rollout, "freeze_overridden", freezes=names, **about)
     store.save(transaction, rollout)
 
@@ -113,5 +101,10 @@ def admit(
     caller: Caller,
 ) -> None:
     """For what a person asks for. What starts by itself waits for a freeze instead."""
-    make_exceptions(transaction, rollout, labels_of(planned), asked, caller)
-    refuse_if_frozen(transaction, rollout, planned)
+    labels = [target.cluster.labels for target in planned if target.state == "queued"]
+    make_exceptions(transaction, rollout, labels, asked, caller)
+    if holds := freezes.covering(freezes_for(transaction, rollout), labels):
+        raise Conflict(
+            f"{rollout.service} is held by {' and by '.join(map(str, holds))}\n"
+            "An administrator can give --override-freeze with --reason."
+        )

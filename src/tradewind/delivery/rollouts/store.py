@@ -16,6 +16,7 @@ from tradewind.storage.database import Transaction
 
 TICK = "rollout"
 Cause = Literal["command", "auto", "release", "pin", "relabel", "unpin", "catch-up"]
+DEPLOYS = ("deploy", "redeploy")
 # These choose no version: they bring clusters to one that has been chosen before.
 MOVES: tuple[Cause, ...] = ("relabel", "unpin", "catch-up")
 # Only a release's rollouts are ever `queued`, or stay `passed`.
@@ -41,7 +42,8 @@ class Rollout:
     actor: str
     reason: str = ""
     skips_checks: bool = False
-    overridden_freezes: list[str] = field(default_factory=list)
+    # When each was overridden.
+    overridden_freezes: dict[str, float] = field(default_factory=dict)
     release_id: int | None = None
     step: int = 0
     phase: Phase = "going"
@@ -65,6 +67,10 @@ class Rollout:
         return self.state in OPEN
 
     @property
+    def is_deploy(self) -> bool:
+        return self.kind in DEPLOYS
+
+    @property
     def stage(self) -> Stage:
         return self.plan.stages[self.plan.waves[self.wave].stage]
 
@@ -83,7 +89,7 @@ class Rollout:
     def has_passed(self, stage: str) -> bool:
         if self.phase == "going":
             return self.plan.span(stage).stop <= self.wave
-        return self.phase == "passed"
+        return self.phase == "passed" and not self.failure
 
     def enter_wave(self, number: int) -> None:
         self.wave, self.is_approved = number, False

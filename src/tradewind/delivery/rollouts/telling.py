@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, placements, tables
+from tradewind.delivery import catalog, freezes, placements, tables
 from tradewind.delivery.placements import Kind, Move, Origin, Placement
 from tradewind.delivery.rollouts.standing import freezes_for
 from tradewind.delivery.rollouts.store import MOVES, Rollout
@@ -48,7 +48,7 @@ _BACK = (
 
 def tell(transaction: Transaction, rollout: Rollout, count: int) -> None:
     """One that is away is not told, so that it cannot come back to a version that has failed."""
-    service, kind, is_trial = str(rollout.service), cast(Kind, rollout.kind), is_deploy(rollout)
+    service, kind, is_trial = str(rollout.service), cast(Kind, rollout.kind), rollout.is_deploy
     number = rollout.wave - (rollout.wave_started_at is None)
     rows = transaction.execute(_DUE, {"id": rollout.id, "number": number, "count": count})
     due = list(starmap(_Due, rows.all()))
@@ -93,10 +93,6 @@ def as_told(
     }
 
 
-def is_deploy(rollout: Rollout) -> bool:
-    return rollout.kind in ("deploy", "redeploy")
-
-
 def _why_away(placement: Placement, kind: Kind, online: bool) -> str | None:
     if kind == "rollback":  # it cannot come too soon
         return None
@@ -107,7 +103,7 @@ def _why_away(placement: Placement, kind: Kind, online: bool) -> str | None:
 
 def _origin(transaction: Transaction, rollout: Rollout, version: str) -> Origin:
     origin = Origin(rollout.cause, rollout.id, is_choice=rollout.cause not in MOVES)
-    if not is_deploy(rollout):
+    if not rollout.is_deploy:
         return origin
     found = catalog.version(transaction.connection, str(rollout.service), version)
     return origin._replace(on_trial=True, is_irreversible=found.irreversible)
@@ -121,7 +117,7 @@ def recall(transaction: Transaction, rollout: Rollout) -> float | None:
     if not back:
         return None
     in_force = freezes_for(transaction, rollout)
-    holds = {row.cluster_id: in_force.covering(service, [row.labels]) for row in back}
+    holds = {row.cluster_id: freezes.covering(in_force, [row.labels]) for row in back}
     for ids in in_batches(cluster_id for cluster_id, held in holds.items() if not held):
         queue = targets.update().where(OF_ROLLOUT, targets.c.cluster_id.in_(ids))
         transaction.execute(queue.values(state="queued"), {"id": rollout.id})

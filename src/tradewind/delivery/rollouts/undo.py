@@ -66,7 +66,11 @@ def begin(
     placements.place(transaction, "rollback", moves, Origin("undo", rollout.id, is_choice=True))
     changes = [
         as_told(transaction, rollout, placement, row.online)
-        | {"undone": True, "on_trial": False, "failure": row.message * (row.state == "failed")}
+        | {
+            "undone": True,
+            "on_trial": False,
+            "failure": row.message if row.state == "failed" else "",
+        }
         for row, placement in going
     ]
     transaction.update(targets, changes)

@@ -147,6 +147,7 @@ def rollout(connection: sa.Connection, rollout_id: int, *, limit: int = 100) -> 
     runs = connection.execute(check_runs.LATEST, {"id": found.id}) if has_checks else ()
     is_baking = found.is_open and found.phase == "going" and found.plan.waves[found.wave].bake
     details = {
+        "overridden_freezes": sorted(found.overridden_freezes),
         "revision": found.revision + sum(part.revision for part in parts),
         "wave": found.wave + 1,
         "waves": waves_of(found.plan),

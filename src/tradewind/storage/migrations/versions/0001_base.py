@@ -63,6 +63,7 @@ def upgrade() -> None:
         "freezes",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("set_at", sa.Double(), nullable=False),
         sa.Column("set_by", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_freezes")),
     )
@@ -232,6 +233,7 @@ def upgrade() -> None:
         sa.Column("placed_as", sa.Text(), nullable=False),
         sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("on_trial", sa.Boolean(), nullable=False),
+        sa.Column("has_passed", sa.Boolean(), nullable=False),
         sa.Column("has_worked", sa.Boolean(), nullable=False),
         sa.Column("fallback_version", sa.Text(), nullable=True),
         sa.Column("fallback_inputs", sa.Text(), nullable=True),
