@@ -1,6 +1,7 @@
 """Rollouts on real control planes, watched by a real Prometheus."""
 
 import json
+import signal
 import time
 from datetime import datetime
 from urllib.parse import urlencode
@@ -264,3 +265,15 @@ def test_killing_the_server_during_a_bake_neither_skips_nor_restarts_it(own, spa
     assert (rollout["state"], time.time() >= ends) == ("succeeded", True)
     assert len(site.requests) > asked
     assert datetime.fromisoformat(rollout["checks"][-1]["started_at"]).timestamp() >= ends - 0.001
+
+
+def test_a_cluster_that_hangs_with_its_connection_open_does_not_pass_its_bake(own, spare):
+    own.join("solo", spare)
+    app = own.service(groups={"g": {"clusters": "*", "rollout": {"bake": "3s"}}})
+    app.publish(config_map())
+    started, agent = app.start(), own.sandbox.processes.running["agent-solo"]
+    own.await_rollout(started, "baking")
+    agent.send_signal(signal.SIGSTOP)
+    own.await_rollout(started, "waiting for 1 to be healthy again")
+    agent.send_signal(signal.SIGCONT)
+    assert own.wait(started)["state"] == "succeeded"

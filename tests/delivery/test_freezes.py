@@ -150,3 +150,12 @@ def test_only_an_administrator_overrides_and_a_later_freeze_still_holds(pair):
     assert (view.state, view.overridden_freezes, view.reason) == ("waiting", ["ice"], "hotfix")
     pair.steer("resume", rollout, overrideFreeze=True, reason="it is the fix")
     assert pair.on("2") == {"a", "b"}
+
+
+def test_an_override_does_not_cover_a_new_freeze_of_the_same_name(pair):
+    pair.freeze()
+    rollout = pair.deploy("2", overrideFreeze=True, reason="hotfix")
+    pair.lift()
+    pair.freeze()
+    pair.settle()
+    assert pair.state(rollout) == "waiting"

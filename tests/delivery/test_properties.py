@@ -1,24 +1,21 @@
 """The rollout state machine on a real database, in virtual time, against a model kept here."""
 
 import os
-import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from math import inf
-from pathlib import Path
 
 import sqlalchemy as sa
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from tests.support.desk import FAILED, NO_DATA, PASSED, Desk, check
+from tests.support.desk import FAILED, NO_DATA, PASSED, check, scratch_desk
 from tradewind.delivery import placements, tables
 from tradewind.delivery.rollouts import store
 from tradewind.errors import Conflict, Invalid
 from tradewind.fleet import clusters
 from tradewind.protocol.messages import REMOVALS
-from tradewind.storage.database import Database, metadata, sqlite_url
 
 GROUPS = {"dev": "env=dev", "prod": "env=prod"}
 FLEET = {"d0": "dev", "p0": "prod", "p1": "prod", "p2": "prod", "p3": "prod"}
@@ -43,24 +40,21 @@ class Delivery(RuleBasedStateMachine):
 
     def __init__(self):
         super().__init__()
-        self.folder = tempfile.TemporaryDirectory()
-        database = Database(sqlite_url(Path(self.folder.name) / "db"))
-        sa.event.listen(
-            database.engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=0")
-        )
-        metadata.create_all(database.engine)
-        self.desk = Desk(database)
+        self.resources = ExitStack()
+        self.desk = self.resources.enter_context(scratch_desk())
         self.names = list(FLEET)
         self.freezes = {}  # name: env, from, until
         self.approvals = set()  # rollout, wave
         self.paused = set()
+        self.has_suspended = False
+        self.singled_out = set()
         self.has_connected = set()
         self.healthy_at = {}  # cluster id, attempt: when
         self.restore_points = {}  # rollout, cluster id: inputs
         self.seen = {}
 
-    @initialize(policy=policies, version=versions)
-    def start(self, policy, version):
+    @initialize(policy=policies, version=versions, then=st.sampled_from(["", "pause", "freeze"]))
+    def start(self, policy, version, then):
         for name, env in FLEET.items():
             self.desk.add(name, env=env)
         values = {"zone": "${{ cluster.labels.?zone.orValue('') }}"}
@@ -70,7 +64,17 @@ class Delivery(RuleBasedStateMachine):
         self.has_connected = set(FLEET)
         self.seen = self.desk.read(placements.of_service, "app")
         self.desk.database.after_commit.append(lambda _: self.judge_changes())
-        self.desk.deploy(version, groups=["prod"])
+        self.published = {"groups": GROUPS | {"dev": {"clusters": "env=dev", "auto": True}}}
+        self.published |= {"values": values, "rollout": policy}
+        rollout_id = self.desk.deploy(version, groups=["prod"])
+        if then == "pause":
+            self.try_to("pause", rollout_id)
+        elif then == "freeze":
+            self.freeze("prod", 0, 500)
+
+    @rule(number=picks)
+    def publish_for_auto(self, number):
+        self.desk.publish(f"auto-{number}", **self.published)
 
     def name(self, pick):
         return self.names[pick % len(self.names)]
@@ -90,7 +94,7 @@ class Delivery(RuleBasedStateMachine):
 
     @rule(command=st.sampled_from(["deploy", "rollback", "remove", "pin", "unpin"]), pick=picks)
     def command_one_cluster(self, command, pick):
-        name = self.name(pick)
+        self.singled_out.add(name := self.name(pick))
         with suppress(Conflict, Invalid):
             if command in ("pin", "unpin"):
                 getattr(self.desk, command)(name)
@@ -104,6 +108,7 @@ class Delivery(RuleBasedStateMachine):
 
     @rule(pick=picks, suspended=st.booleans())
     def suspend(self, pick, suspended):
+        self.has_suspended |= suspended
         with suppress(Conflict):
             self.desk.suspend(self.name(pick), suspended=suspended)
 
@@ -113,9 +118,11 @@ class Delivery(RuleBasedStateMachine):
     def steer(self, verb, pick):
         recent = self.desk.rollouts()[:2]
         self.try_to(verb, recent[pick % len(recent)].id, pick)
+        self.go_well(pick % 3)
 
     def try_to(self, verb, rollout_id, pick=0):
         arguments = [[self.name(pick)]] if verb == "skip" else []
+        self.singled_out.update(*arguments)
         options = {"roll_back": pick % 2 == 0} if verb == "abort" else {}
         was_paused = rollout_id in self.paused
         if verb == "approve":
@@ -168,6 +175,7 @@ class Delivery(RuleBasedStateMachine):
         self.freezes["ice"] = env, begins, begins + lasts
         times = {"from": spelled(begins), "until": spelled(begins + lasts)}
         self.desk.freeze(clusters=f"env={env}" if env else "*", **times)
+        self.go_well(2)
 
     @precondition(lambda self: self.freezes)
     @rule()
@@ -224,9 +232,8 @@ class Delivery(RuleBasedStateMachine):
         if is_new_attempt and new.action == "rollback":
             if new.why == "undo":
                 assert old.rollout_id == new.rollout_id, "it undid what it had not touched"
-                assert new.inputs == self.restore_points.get(
-                    (new.rollout_id, cluster.id), new.inputs
-                )
+                if point := self.restore_points.get((new.rollout_id, cluster.id)):
+                    assert new.inputs == point
             assert new.version != "bad"
             return
         if cluster.name in self.has_connected:
@@ -255,11 +262,11 @@ class Delivery(RuleBasedStateMachine):
         here = [target for target in targets if target.wave == mine.wave]
         assert rollout.id not in self.paused
         assert not wave.approval or (rollout.id, mine.wave) in self.approvals
+        busy = [t for t in here if t.state == "pending" and not t.was_healthy and t.since]
+        # One that was suspended in mid-deploy goes on when it is resumed, room or not.
+        assert len(busy) <= (wave.concurrency or inf) or self.has_suspended
         if mine.wave != rollout.wave or rollout.wave_started_at < self.desk.now or not mine.wave:
             return  # a straggler, or a wave that was judged when it began
-        assert sum(t.state == "pending" and not t.was_healthy for t in here) <= (
-            wave.concurrency or inf
-        )
         earlier = [
             t
             for t in targets
@@ -280,7 +287,9 @@ class Delivery(RuleBasedStateMachine):
         ]:
             assert self.desk.now >= min(times) + previous.bake
             runs = [
-                run for run in self.rows(tables.check_runs, rollout) if run.wave == mine.wave - 1
+                r
+                for r in self.rows(tables.check_runs, rollout)
+                if (r.wave + 1, r.name) == (mine.wave, "smoke")
             ]
             assert not stage.checks or max(runs, key=lambda run: run.id).outcome == "passed"
 
@@ -329,6 +338,19 @@ class Delivery(RuleBasedStateMachine):
             self.go_well(1)
         raise AssertionError(f"these never end: {self.desk.rollouts()}")
 
+    def check_nobody_is_left_behind(self):
+        """Each runs its group's default, unless a command or a failure has left it elsewhere."""
+        history = self.desk.rollouts()
+        if any(
+            r.kind == "rollback" or (r.cause in store.MOVES and r.state != "succeeded")
+            for r in history
+        ):
+            return
+        cut_short = {r.version for r in history if r.state in ("halted", "aborted", "superseded")}
+        for name, row in self.desk.rows().items():
+            if name not in self.singled_out and row["state"] != "orphaned":
+                assert row["desired"] in {self.desk.default(row["group"]), *cut_short}, name
+
     def teardown(self):
         """Every rollout ends, and then a good version reaches every cluster that should have it."""
         try:
@@ -342,19 +364,19 @@ class Delivery(RuleBasedStateMachine):
                     self.desk.suspend(suspended=False)
                 self.drain()
                 assert not [row for row in self.desk.rows().values() if row["state"] == "pending"]
+                self.check_nobody_is_left_behind()
                 last = self.desk.deploy("3", all_groups=True)
                 self.drain()
                 members = {c.name for c in self.desk.read(clusters.active) if "env" in c.labels}
                 assert self.desk.state(last) == "succeeded"
                 assert members - self.pinned() <= self.desk.on("3")
         finally:
-            self.desk.database.engine.dispose()
-            self.folder.cleanup()
+            self.resources.close()
 
 
 TestDelivery = Delivery.TestCase
 TestDelivery.settings = settings(
     settings.default,
-    max_examples=int(os.environ.get("TRADEWIND_EXAMPLES", 40)),
+    max_examples=int(os.environ.get("TRADEWIND_EXAMPLES", 100)),
     stateful_step_count=30,
 )

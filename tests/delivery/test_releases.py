@@ -1,6 +1,8 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from tests.support.desk import FAILED, check
+from tests.support.desk import FAILED, check, scratch_desk
 from tradewind.access.tokens import Caller
 from tradewind.errors import Conflict, Forbidden, NotFound
 
@@ -75,8 +77,20 @@ def test_an_earlier_step_is_still_watched(stack):
     release = stack.release(*STEPS)
     answer(stack, "net")
     stack.report("a", "failed", service="net")
+    assert upgraded(stack) == ["net"]
     answer(stack, "kafka", "rbac", "net")
     assert (stack.state(release), upgraded(stack)) == ("rolled_back", [])
+
+
+@pytest.mark.parametrize("failing", ["new", "shop"])
+def test_a_first_install_in_a_release_that_fails_sets_no_default(stack, failing):
+    stack.publish("2", name="new")
+    stack.release(step("new"), step("shop"))
+    answer(stack, "new")
+    stack.report("a", "failed", service=failing)
+    answer(stack, "shop")
+    assert all(rollout.ended_at for rollout in stack.rollouts())
+    assert stack.default(service="new") is None
 
 
 def test_nothing_is_undone_beneath_an_irreversible_step(stack):
@@ -128,3 +142,32 @@ def test_a_newer_deploy_of_a_step_to_come_supersedes_the_release(stack):
         "superseded",
         ["succeeded", "aborted", "aborted", "superseded"],
     )
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.integers(0, 2), min_size=4, max_size=4),
+    st.lists(st.tuples(st.sampled_from(SERVICES), st.sampled_from("ab"), st.integers(0, 5))),
+)
+def test_a_release_goes_in_order_and_ends_with_all_or_nothing(places, reports):
+    place = dict(zip(SERVICES, places, strict=True))
+    with scratch_desk() as desk:
+        for name in "ab":
+            desk.add(name)
+        for name in SERVICES:
+            desk.publish("1", "2", name=name)
+            desk.ship("1", service=name)
+        steps = [step(*(s for s in SERVICES if place[s] == n)) for n in sorted(set(places))]
+        release = desk.release(*steps)
+        calm = [(service, name, 1) for service in SERVICES for name in "ab"] * 8
+        for service, name, luck in reports + calm:
+            is_new = desk.told(name, service).inputs.version == "2"
+            if desk.state(release) == "running":
+                desk.report(name, "failed" if is_new and not luck else "healthy", service=service)
+            # Forwards and back, nothing runs the new version on top of an old one.
+            for later in upgraded(desk):
+                assert all(len(desk.on("2", s)) == 2 for s in SERVICES if place[s] < place[later])
+        version = {"succeeded": "2", "rolled_back": "1"}[desk.state(release)]
+        assert {(desk.default(service=s), len(desk.on(version, s))) for s in SERVICES} == {
+            (version, 2)
+        }

@@ -86,7 +86,7 @@ def test_a_silent_cluster_times_out_but_the_servers_downtime_does_not_count(pair
     pair.wait(10)
     assert (pair.state(rollout), pair.rollout(rollout).message) == (
         "halted",
-        "b: timed out: pending",
+        "b: timed out: it did not answer",
     )
 
 

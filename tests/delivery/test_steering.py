@@ -130,3 +130,28 @@ def test_a_rollback_by_hand_stops_the_rollout_that_it_undoes(trio):
     trio.settle()
     trio.rollback()
     assert (trio.state(rollout), trio.on("2"), trio.default()) == ("superseded", set(), "1")
+
+
+def test_a_halted_rollout_can_still_be_rolled_back(trio):
+    rollout, _ = halted(trio)
+    trio.steer("abort", rollout, roll_back=True)
+    trio.settle()
+    assert (trio.state(rollout), trio.on("2")) == ("rolled_back", set())
+
+
+def test_a_rollback_after_an_automatic_one_does_not_go_back_twice(trio):
+    trio.ship("2")
+    rollout = trio.deploy("3")
+    trio.answer(*trio.unanswered())
+    assert (trio.rollback(), len(trio.on("2")), trio.default()) == (rollout, 3, "2")
+    trio.rollback(to="1")
+    assert len(trio.on("1")) == 3
+
+
+def test_pinning_does_not_get_round_an_approval(trio):
+    trio.publish("2", rollout=HELD)
+    for name in ("c1", "c2"):
+        trio.pin(name)
+    rollout = trio.deploy("2")
+    trio.settle()
+    assert (trio.state(rollout), trio.default()) == ("waiting", "1")

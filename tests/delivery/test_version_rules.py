@@ -118,3 +118,59 @@ def test_explain_leads_back_to_the_rollout_that_chose_the_version(staged):
     assert (late.version.version, late.notes) == ("3", ["held by the freeze ice: year end"])
     assert "when the cluster joined" in late.why
     assert why(staged, "stray").why == "no group selects the cluster"
+
+
+def past_dev(desk):
+    """A rollout of 3 to all groups, which has passed dev and is paused in prod."""
+    rollout = desk.deploy("3", all_groups=True)
+    desk.answer()
+    desk.steer("pause", rollout)
+    return rollout
+
+
+def test_rolling_back_a_passed_group_does_not_send_its_newcomer_the_version(staged):
+    past_dev(staged)
+    staged.add("late", env="dev")
+    staged.rollback(groups=["dev"])
+    staged.settle()
+    assert (staged.on("2"), staged.default("dev")) == ({"d", "late"}, "2")
+
+
+def test_a_straggler_of_an_older_rollout_is_not_taken_from_a_newer_version(staged):
+    staged.add("away", env="dev")
+    staged.settle()
+    staged.disconnect("away")
+    older = past_dev(staged)
+    staged.connect("away")
+    staged.ship("1", groups=["dev"])
+    staged.steer("resume", older)
+    staged.settle()
+    assert staged.on("1") == {"d", "away"}
+
+
+def test_a_cluster_whose_rule_changes_is_not_owed_its_old_groups_version(staged):
+    staged.add("away", env="dev", big="yes")
+    staged.disconnect("away")
+    staged.deploy("3", groups=["dev"])
+    staged.publish("3", groups={"dev": "env=dev,!big", "prod": "env"})
+    staged.settle()
+    staged.connect("away")
+    assert staged.on("3") == {"d"}
+
+
+def test_auto_does_not_take_a_branchs_version_that_has_failed(staged):
+    staged.publish("4", groups=AUTO, version_only=True)
+    staged.deploy("4", groups=["prod"])
+    staged.settle(*staged.rows())
+    assert not staged.publish("4", groups=AUTO)[0].rollout
+
+
+def test_a_pinned_cluster_gets_values_for_its_new_labels(staged):
+    staged.publish("4", groups=STAGES, values={"env": "${{ cluster.labels.env }}"})
+    staged.pin("p0", "4")
+    staged.settle()
+    staged.label("p0", env="dev")
+    assert (staged.told("p0").inputs.version, staged.told("p0").inputs.values) == (
+        "4",
+        {"env": "dev"},
+    )

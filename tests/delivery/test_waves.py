@@ -76,8 +76,7 @@ def test_the_first_wave_tolerates_nothing(five):
 def test_a_wave_in_which_most_fail_does_not_pass_however_many_may_fail(five):
     rollout, waves = start(five, waves=[{"count": 2}], maxFailures="100%")
     five.settle(*waves[1][:2])
-    assert five.state(rollout) == "halted"
-    assert five.rollout(rollout).message.startswith("only 1 of 3 are healthy")
+    assert (five.state(rollout), five.on("2")) == ("rolled_back", set())
 
 
 @pytest.mark.parametrize("how", [{"rollout": {"onFailure": "halt"}}, {"irreversible": True}])
@@ -289,3 +288,57 @@ def test_a_removal_goes_in_waves_and_reaches_an_offline_cluster_later(five):
 def test_repeating_a_deploy_waits_for_nothing(five):
     policy = {"waves": [{"approval": True, "bake": "1h"}], "checks": [check("after")]}
     assert five.state(start(five, "1", **policy)[0]) == "succeeded"
+
+
+def test_an_earlier_wave_that_goes_silent_holds_the_rollout_and_then_fails_it(five):
+    rollout, [[first], [second], _] = start(five)
+    five.answer()
+    five.disconnect(first)
+    five.answer()
+    assert five.on("2") == {first, second}
+    five.wait(610)
+    five.settle()
+    assert (five.state(rollout), five.on("2")) == ("rolled_back", set())
+
+
+def test_a_deploy_that_is_repeated_midway_still_undoes_the_first_ones_waves(five):
+    start(five)
+    five.answer()
+    five.answer()
+    rollout = five.deploy("2")
+    five.settle(*five.unanswered())
+    assert (five.state(rollout), five.on("2")) == ("rolled_back", set())
+
+
+def test_a_cluster_that_a_superseded_rollout_left_on_trial_goes_back_when_it_fails(five):
+    _, [[first], *_] = start(five, bake="1h")
+    five.answer()
+    start(five, "3", waves=[{"approval": True}])
+    five.report(first, "failed")
+    assert (five.told(first).inputs.version, five.told(first).action) == ("1", "rollback")
+
+
+def test_a_catch_up_that_is_overtaken_by_a_bad_version_is_what_it_goes_back_to(five):
+    five.disconnect("c0")
+    five.ship("2")
+    start(five, "3", waves=[])
+    five.connect("c0")
+    five.settle("c1")
+    assert five.on("2") == set(five.rows())
+
+
+def test_waves_that_select_nobody_are_named_and_do_not_mean_all_at_once(five):
+    rollout, waves = start(five, waves=[{"clusters": "env=dve"}])
+    assert [len(wave) for wave in waves] == [1, 1, 3]
+    assert five.rollout(rollout).notes == [
+        "Entry 1 of the waves of all (env=dve) selects no cluster."
+    ]
+
+
+def test_a_removal_clears_the_default_only_once_it_has_passed(five):
+    five.steer("abort", five.remove())
+    assert five.default() == "1"
+    five.remove()
+    five.add("late")
+    five.settle()
+    assert (five.rows(), five.default()) == ({}, None)

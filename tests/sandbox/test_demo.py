@@ -48,7 +48,7 @@ def check_demo(command, folder):
         output = subprocess.check_output(["bash", "-ec", script], cwd=folder, text=True)
         assert len(re.findall(r"hello +c\d +\w+ +1.0 +1.0 +healthy", output)) == 3
         assert re.search(r"1.0-broken +rolled_back .* c1: .*CrashLoopBackOff", output)
-        assert "rollout 2 of 1.0-broken, by admin, was rolled back" in output
+        assert "rollout 2 (deploy hello 1.0-broken), by admin, was rolled back" in output
         assert "(rollback hello 1.0) succeeded: 2 healthy" in output
 
 

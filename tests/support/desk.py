@@ -3,7 +3,9 @@
 Only the ticks that the code has asked for are run, so a wake-up that is lost shows.
 """
 
+import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -21,6 +23,7 @@ from tradewind.delivery import (
     reports,
     status,
     steering,
+    tables,
 )
 from tradewind.delivery.commands import Change, Deploy
 from tradewind.delivery.freezes import Freeze
@@ -35,6 +38,7 @@ from tradewind.engine.ticks import Tick, ticks
 from tradewind.fleet import clusters
 from tradewind.protocol.messages import REMOVALS, Report
 from tradewind.render.source import Chart, pack
+from tradewind.storage.database import Database, metadata, sqlite_url
 
 ADMIN = Caller("admin", admin=True)
 DIGEST, PACKED = pack(Chart({"Chart.yaml": b"name: c"}))
@@ -240,13 +244,23 @@ class Desk:
             found = {Tick(*row) for row in self.read(lambda db, due=due: db.execute(due).all())}
             found |= {signal for signal in self._woken if isinstance(signal, Tick)}
             self._woken.clear()
-            if not found:
+            if not (found or self._answer_roll_calls()):
                 return
             for kind, entity in sorted(found):
                 with self.write() as transaction:
                     this = (ticks.c.kind == kind) & (ticks.c.entity == entity)
                     transaction.execute(ticks.delete().where(this))
                     HANDLERS[kind](transaction, entity)
+
+    def _answer_roll_calls(self):
+        runs = tables.check_runs
+        query = sa.select(runs.c.id).where(
+            runs.c.name == check_runs.ROLL_CALL, runs.c.outcome == "running"
+        )
+        for run_id in (due := self.read(lambda db: db.scalars(query).all())):
+            with self.write() as transaction:
+                check_runs.finish(transaction, run_id, PASSED)
+        return due
 
     def wait(self, seconds):
         self.now += seconds
@@ -286,3 +300,18 @@ class Desk:
 
     def default(self, group="all", service="app"):
         return self.read(catalog.default, service, group)
+
+
+@contextmanager
+def scratch_desk():
+    """For property tests, which need a new database for each example, and quickly."""
+    with tempfile.TemporaryDirectory() as folder:
+        database = Database(sqlite_url(Path(folder) / "db"))
+        sa.event.listen(
+            database.engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=0")
+        )
+        metadata.create_all(database.engine)
+        try:
+            yield Desk(database)
+        finally:
+            database.engine.dispose()

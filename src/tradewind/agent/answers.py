@@ -32,7 +32,9 @@ async def answer(context: Context, installation: Installation, question: Questio
             return await rehearse(context, installation, inputs)
         case "job", Inputs() as inputs if question.job:
             return await check_jobs.run(context, installation, inputs.policy, question.job)
-    return await logs(context, installation)
+        case "logs", _:
+            return await logs(context, installation)
+    return None
 
 
 async def rehearse(context: Context, installation: Installation, inputs: Inputs) -> str:

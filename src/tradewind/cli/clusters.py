@@ -7,7 +7,7 @@ import typer
 
 from tradewind import __version__
 from tradewind.cli.options import Labels, Yes, confirm, parse_labels
-from tradewind.cli.output import Format, note, show, show_rows, some
+from tradewind.cli.output import Format, count, note, show, show_rows, some
 from tradewind.client import Api
 
 cluster = typer.Typer(help="Add, label and remove clusters.", no_args_is_help=True)
@@ -122,8 +122,10 @@ def label_cluster(
     result = Api.from_environment().call("PATCH", "clusters", name, "labels", body=body)
     for warning in result["warnings"]:
         note(warning)
-    if result["rollouts"]:
-        note(f"It moves with the rollouts {some(list(map(str, result['rollouts'])))}.")
+    if started := result["rollouts"]:
+        note(
+            f"Started {count(len(started), 'rollout')} to move it: {some(list(map(str, started)))}"
+        )
     labels = ",".join(f"{key}={value}" for key, value in result["labels"].items())
     show(output, result, f"{name}: {labels or 'no labels'}")
 

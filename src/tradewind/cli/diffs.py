@@ -26,8 +26,8 @@ def print_diff(diff: Any) -> None:
     for move in diff["moves"]:
         before, after = (move[key] or "no group" for key in ("before", "after"))
         print(f"Moving from {before} to {after}: {some(move['clusters'])}")
-    for line in plan_lines(diff["waves"]):
-        print(line)
+    for line in plan_lines(diff):
+        print(harmless(line))
     print(f"Dry runs cover {diff['covered']:,} of {count(diff['clusters'], 'cluster')}.")
 
 

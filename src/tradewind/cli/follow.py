@@ -60,6 +60,9 @@ def follow(
         note(summary(rollout))
     if failed := [target for target in rollout["clusters"] if target["state"] == "failed"]:
         note(f"For more: tradewind logs {failed[0]['service']} {failed[0]['cluster']}")
+    if rollout["state"] == "halted" and rollout["kind"] in ("deploy", "redeploy"):
+        note(f"To go on: tradewind rollout retry {rollout_id} (or skip {rollout_id} CLUSTER)")
+        note(f"To go back: tradewind rollout abort {rollout_id} --rollback")
     raise typer.Exit(1)
 
 
@@ -67,21 +70,18 @@ def watch(api: Api, rollout_id: int) -> Any:
     """Shows progress on stderr, and returns the rollout as it ended."""
     changes = updates(api, rollout_id)
     first = next(changes)
-    note("\n".join([f"Rollout {rollout_id}:", *plan_lines(first["waves"], first["kind"])]))
+    note("\n".join([f"Rollout {rollout_id}:", *plan_lines(first)]))
     return (_draw if sys.stderr.isatty() else _narrate)(chain([first], changes))
 
 
-def _heading(rollout: Any) -> str:
+def heading(rollout: Any) -> str:
     unit = "Step" if rollout["kind"] == "release" else "Wave"
     doing = rollout["message"] if not rollout["ended_at"] else ""
     if doing == "baking":
         doing += f" until {datetime.fromisoformat(rollout['bake_until']).astimezone():%H:%M:%S}"
     elif doing.endswith("needs approval"):
         doing += f": tradewind rollout approve {rollout['id']}"
-    state = rollout["state"] if rollout["state"] == "waiting" else ""
-    return ": ".join(
-        filter(None, [f"{unit} {rollout['wave']} of {len(rollout['waves'])}", state, doing])
-    )
+    return ": ".join(filter(None, [f"{unit} {rollout['wave']} of {len(rollout['waves'])}", doing]))
 
 
 def _name(rollout: Any, target: Any) -> str:
@@ -104,7 +104,7 @@ def _narrate(changes: Iterator[Any]) -> Any:
             if one["state"] != "queued"
         ]
         if not (rollout["ended_at"] or rollout["message"] == "checking"):
-            lines.append((rollout["wave"], "", [_heading(rollout)]))
+            lines.append((rollout["wave"], "", [heading(rollout)]))
         for _, subject, parts in sorted(lines):
             if said.get(subject) != (line := ": ".join(filter(None, parts))):
                 said[subject] = line
@@ -128,9 +128,9 @@ def _draw(changes: Iterator[Any]) -> Any:
                 for target in rollout["clusters"][:_ROWS_ON_SCREEN]
             ]
             tally = ", ".join(f"{number:,} {state}" for state, number in counts.items())
-            heading = Text(harmless(f"{_heading(rollout)}\n{tally}"))
+            title = Text(harmless(f"{heading(rollout)}\n{tally}"))
             bar = ProgressBar(total=total or 1, completed=done, width=40)
             live.update(
-                Group(heading, bar, Text(), table(["CLUSTER", "STATE", ""], rows)), refresh=True
+                Group(title, bar, Text(), table(["CLUSTER", "STATE", ""], rows)), refresh=True
             )
     return rollout

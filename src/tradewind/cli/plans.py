@@ -8,8 +8,10 @@ from tradewind.documents.durations import spelled
 _WAVES_SHOWN = 30
 
 
-def plan_lines(waves: list[Any], kind: str = "deploy") -> list[str]:
-    if kind == "release":
+def plan_lines(planned: Any) -> list[str]:
+    """Of a rollout, or of a diff."""
+    waves = planned["waves"]
+    if planned.get("kind") == "release":
         return [f"Step {step['number']}: {step['label']}{_checks(step)}" for step in waves]
     lines, groups = [], {wave["group"]: wave for wave in waves}
     for wave in waves[:_WAVES_SHOWN]:
@@ -29,9 +31,10 @@ def plan_lines(waves: list[Any], kind: str = "deploy") -> list[str]:
     for name, last in groups.items():
         if last["size"]:
             rules.setdefault(_failure_rule(last), []).append(name)
-    return lines + [
+    lines += [
         f"In {some(names)}: {rule}" if len(rules) > 1 else rule for rule, names in rules.items()
     ]
+    return [*lines, *planned["notes"]]
 
 
 def _failure_rule(wave: Any) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tradewind.cli.follow import follow, summary
+from tradewind.cli.follow import follow, heading, summary
 from tradewind.cli.options import Clusters, OverrideFreeze, Reason, SkipChecks, exceptions
 from tradewind.cli.output import Format, show, show_rows
 from tradewind.cli.plans import plan_lines
@@ -35,8 +35,11 @@ def show_rollout(rollout_id: Id, wait: Wait = False, output: Format = "text") ->
         return follow(api, {"id": rollout_id}, output=output, no_wait=False)
     result = api.get("rollouts", rollout_id, limit=100_000)
     lines = [summary(result), f"Started by {result['actor']} ({result['cause']})"]
-    lines += [f"Reason: {result['reason']}"] * bool(result["reason"])
-    show(output, result, "\n".join([*lines, *plan_lines(result["waves"], result["kind"])]))
+    if result["reason"]:
+        lines.append(f"Reason: {result['reason']}")
+    if not result["ended_at"]:
+        lines.append(f"Now: {heading(result)}")
+    show(output, result, "\n".join([*lines, *plan_lines(result)]))
     tables = {
         "rollouts": ["id", "service", "version", "state", "message"],
         "checks": ["name", "wave", "moment", "outcome", "message"],
@@ -113,4 +116,5 @@ def _steer(rollout_id: int, verb: str, body: dict[str, Any], *, wait: bool, outp
     if wait:
         wanted = ("aborted", "rolled_back") if verb == "abort" else ("succeeded",)
         return follow(api, result, output=output, no_wait=False, wanted=wanted)
-    return show(output, result, summary(result))
+    going = f"Rollout {rollout_id} is {result['state']}. {heading(result)}"
+    return show(output, result, summary(result) if result["ended_at"] else going)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tradewind.cli.options import Yes, confirm
-from tradewind.cli.output import Format, show, show_rows
+from tradewind.cli.output import Format, note, show, show_rows
 from tradewind.client import Api
 from tradewind.documents import durations
 from tradewind.errors import Invalid
@@ -30,7 +30,10 @@ def apply(
     ],
     output: Format = "text",
 ) -> None:
-    """Create or replace the connections and freezes in a file: all of them, or none."""
+    """Create or replace the connections and freezes in a file: all of them, or none.
+
+    Services are for `publish`, and releases for `deploy -f`.
+    """
     from tradewind.connections.spec import Connection
     from tradewind.delivery.freezes import Freeze
     from tradewind.documents.models import ModelFile
@@ -78,9 +81,12 @@ def add(
     """Add a freeze. With only a name and a reason, it freezes everything until it is lifted."""
     times = {"from": _absolute(begins), "until": _absolute(until), "timeZone": timezone}
     what = {"name": name, "reason": reason, "clusters": clusters, "services": service or []}
-    result = Api.from_environment().post(
-        "freezes", **what, **times, schedule=schedule, duration=duration
-    )
+    api = Api.from_environment()
+    result = api.post("freezes", **what, **times, schedule=schedule, duration=duration)
+    if result["state"] == "over":
+        note("This freeze is over already.")
+    elif clusters != "*" and not api.get("clusters", selector=clusters):
+        note(f"No cluster is selected by {clusters} at present.")
     if output == "json":
         return show(output, result, "")
     return show_rows(output, [result], _FREEZE_COLUMNS, empty="")

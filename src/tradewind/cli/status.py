@@ -63,8 +63,10 @@ def explain(
     result = Api.from_environment().get("services", service, "clusters", cluster, "explanation")
     rollout, version = result["rollout"] or {}, result["version"] or {}
     facts = {
-        "Version": result["desired"] and f"{result['desired']}, {result['state']}",
-        "Running": result["running"] != result["desired"] and result["running"],
+        "Version": (told := version.get("version")),
+        "Desired": result["desired"] != told and result["desired"],
+        "Running": result["running"] != told and result["running"],
+        "State": result["state"],
         "Group": result["group"] and f"{result['group']}, which selects {result['rule']}",
         "Default": result["group_default"],
         "Why": result["why"],

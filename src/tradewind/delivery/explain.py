@@ -10,6 +10,8 @@ from tradewind.delivery.rollouts.store import MOVES
 from tradewind.delivery.rollouts.views import RolloutSummary
 from tradewind.delivery.spec import ServiceRecord
 from tradewind.delivery.tables import rollouts
+from tradewind.delivery.values import Resolver
+from tradewind.errors import Invalid
 from tradewind.events.log import events
 from tradewind.fleet import clusters
 from tradewind.fleet.clusters import Cluster
@@ -22,7 +24,7 @@ _HOW = {
     "pin": "{actor} pinned it, with rollout {id}",
     "relabel": "{actor} changed the cluster's labels, which started rollout {id}",
     "unpin": "{actor} unpinned the cluster, which started rollout {id}",
-    "undo": "rollout {id} of {version}, by {actor}, was rolled back: {failure}",
+    "undo": "rollout {id} ({kind} {service} {version}), by {actor}, was rolled back: {failure}",
     "stray": "{version} failed here after its rollout, {id}, had been superseded",
     "join": "it was the group's default when the cluster joined",
     "catch-up": "the cluster caught up with its group",
@@ -126,5 +128,19 @@ def _notes(
                 placement.placed_as not in ("", placement.group_name)
             ),
         }
+        notes += _unresolved(connection, record, cluster, placement)
         notes += [fact for fact, holds_now in facts.items() if holds_now]
     return notes
+
+
+def _unresolved(
+    connection: sa.Connection, record: ServiceRecord, cluster: Cluster, placement: Placement
+) -> list[str]:
+    try:
+        version = catalog.version(
+            connection, record.name, placement.version or placement.owed_version
+        )
+        Resolver(record, version).resolve(placement.group_name, cluster.name, cluster.labels)
+    except Invalid as error:
+        return [f"with its present labels, the values fail {error}"]
+    return []

@@ -1,6 +1,7 @@
 """A fleet-wide diff from a few dry runs: clusters with the same inputs get the same change."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -10,9 +11,10 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from tradewind.access.tokens import Caller
-from tradewind.delivery import catalog, placements, publishing
-from tradewind.delivery.commands import authorize, plan_deploy
+from tradewind.delivery import catalog, freezes, placements, publishing
+from tradewind.delivery.commands import authorize, plan_deploy, require_connections
 from tradewind.delivery.placements import Placement
+from tradewind.delivery.rollouts.planning import Planner
 from tradewind.delivery.rollouts.views import WaveView, waves_of
 from tradewind.delivery.scope import Scope, members
 from tradewind.delivery.spec import Draft, ServiceRecord, VersionName
@@ -76,6 +78,7 @@ class Diff(View):
     moves: list[Move]
     # With several groups, as --all-groups would go.
     waves: list[WaveView]
+    notes: list[str]
 
 
 @dataclass
@@ -90,7 +93,8 @@ class Preview:
     # Largest first.
     cohorts: list[Cohort]
     moves: list[Move]
-    waves: list[WaveView]
+    waves: list[WaveView] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def prepare(
@@ -109,16 +113,27 @@ def prepare(
     current = placements.of_service(connection, service)
     pinned = set() if request.clusters else {key for key, p in current.items() if p.pinned}
     free = {group: [c for c in found if c.id not in pinned] for group, found in chosen.items()}
-    found, waves = _cohorts(Resolver(record, version), free, current), []
-    if not any(cohort.error for cohort in found):
-        planner = plan_deploy(
-            connection, record, version, chosen, is_partial=bool(request.clusters)
-        )
-        waves = waves_of(planner.plan)
-        for target in planner.targets:
-            if target.is_dealt:
-                waves[target.wave].clusters.append(target.cluster.name)
-    return Preview(found, _moves(connection, record, request, current), waves)
+    found = _cohorts(Resolver(record, version), free, current)
+    preview = Preview(found, _moves(connection, record, request, current))
+    if any(cohort.error for cohort in found):
+        return preview
+    planner = plan_deploy(connection, record, version, chosen, is_partial=bool(request.clusters))
+    preview.waves, preview.notes = waves_of(planner.plan), _obstacles(connection, planner)
+    for target in planner.targets:
+        if target.is_dealt:
+            preview.waves[target.wave].clusters.append(target.cluster.name)
+    return preview
+
+
+def _obstacles(connection: sa.Connection, planner: Planner) -> list[str]:
+    labels = [target.cluster.labels for target in planner.targets if target.state == "queued"]
+    holds = freezes.covering(freezes.in_force(connection, time.time(), planner.record.name), labels)
+    notes = [*planner.plan.notes, *(f"A deploy now would be refused by {hold}" for hold in holds)]
+    try:
+        require_connections(connection, planner.plan)
+    except TradewindError as error:
+        notes.append(f"A deploy would be refused: {error}")
+    return notes
 
 
 def _moves(
@@ -194,4 +209,5 @@ async def diff(service: str, version: str, preview: Preview, ask: Ask) -> Diff:
         covered=sum(len(group.clusters) for group in groups.values() if group.checked_on),
         moves=preview.moves,
         waves=preview.waves,
+        notes=preview.notes,
     )

@@ -131,7 +131,12 @@ def skip(transaction: Transaction, rollout_id: int, names: list[str], caller: Ca
 def abort(transaction: Transaction, rollout_id: int, caller: Caller, *, roll_back: bool) -> None:
     """A part of a release takes the whole release with it."""
     whole = store.load(transaction.connection, rollout_id).release_id or rollout_id
-    rollout, why = _going(_steered(transaction, whole, caller)), f"stopped by {caller.name}"
+    rollout, why = _steered(transaction, whole, caller), f"stopped by {caller.name}"
+    has_stopped = rollout.state in ("halted", "aborted") and rollout.phase == "going"
+    if roll_back and has_stopped and rollout.is_deploy:
+        retrying.refuse_if_overtaken(transaction.connection, rollout)
+        rollout.state, rollout.ended_at = "running", None
+    _going(rollout)
     if roll_back and not (rollout.is_deploy or rollout.kind == "release"):
         raise Conflict(f"a {rollout.kind} cannot be rolled back")
     if rollout.kind == "release" and roll_back:

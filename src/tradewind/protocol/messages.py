@@ -20,7 +20,7 @@ Removal = Literal["remove", "purge", "abandon"]
 REMOVALS: tuple[Removal, ...] = get_args(Removal)
 Action = Literal["install", "rollback", Removal]
 # `rehearse` renders, and answers only whether that worked.
-Topic = Literal["diff", "render", "rehearse", "job", "logs"]
+Topic = Literal["diff", "render", "rehearse", "job", "logs", "ping"]
 State = Literal["pending", "progressing", "healthy", "failed", "drifted", "removed"]
 
 

@@ -53,7 +53,7 @@ class SimulatedAgent:
                             self.assignments[assignment.service] = assignment
                             self._on_told(self, assignment)
                 elif isinstance(message, Question):
-                    await link.send(Answer(message.id, error="a simulated agent renders nothing"))
+                    await link.send(Answer(message.id))
         finally:
             self._link = None
             self.connected.clear()

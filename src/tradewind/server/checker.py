@@ -60,7 +60,8 @@ class Checker:
 
     async def _run(self, errand: Errand) -> Result:
         if not errand.check:
-            return await self._rehearse(errand)
+            built_in = self._rehearse if errand.name == check_runs.REHEARSAL else self._call_roll
+            return await built_in(errand)
         context = Context(
             clusters=list(errand.clusters), call=self._call, run_job=partial(self._run_job, errand)
         )
@@ -87,6 +88,13 @@ class Checker:
                 return Result("inconclusive", f"{name}: {error}")
             if outcome != "running":
                 return Result(outcome, f"{name}: {cause}")
+
+    async def _call_roll(self, errand: Errand) -> Result:
+        asked = (self._server.hub.is_there(cluster) for cluster, _ in errand.clusters.values())
+        answers = zip(errand.clusters, await asyncio.gather(*asked), strict=True)
+        if silent := [name for name, is_there in answers if not is_there]:
+            return Result("inconclusive", f"no answer from {', '.join(silent[:5])}")
+        return Result("passed")
 
     async def _rehearse(self, errand: Errand) -> Result:
         """Only a fault of the version counts: the waves will deal with a cluster in trouble."""

@@ -28,7 +28,7 @@ from tradewind.server.retrying import persistently
 from tradewind.storage.database import Database
 
 log = logging.getLogger(__name__)
-ANSWER_SECONDS = 150
+ANSWER_SECONDS, PING_SECONDS = 150, 10
 
 
 class Peer(Protocol):
@@ -119,6 +119,16 @@ class Hub:
         if answer.error:
             raise Invalid(answer.error)
         return answer.result
+
+    async def is_there(self, cluster: clusters.Cluster) -> bool:
+        """One that does not answer is taken to be offline, until it connects again."""
+        session = self._sessions.get(cluster.id)
+        with suppress(TimeoutError, Unavailable):
+            await asyncio.wait_for(self.ask(cluster, "ping", ""), PING_SECONDS)
+            return True
+        if self._sessions.get(cluster.id) is session:
+            self._dismiss(cluster.id, 1001, "it did not answer")
+        return False
 
     def _dismiss(self, cluster_id: int, code: int, reason: str) -> None:
         if session := self._sessions.pop(cluster_id, None):

@@ -123,7 +123,9 @@ def _expire(transaction: Transaction, rollout: Rollout, cutoff: float) -> None:
     def cause(row: Any) -> str:
         if row.state in DONE:
             return "it went silent after it had become healthy"
-        return f"timed out: {(row.message or row.state) if row.online else 'it went silent'}"
+        return (
+            f"timed out: {(row.message or 'it did not answer') if row.online else 'it went silent'}"
+        )
 
     watched = targets.c.undone if rollout.phase == "undoing" else SO_FAR
     late = (

@@ -24,7 +24,7 @@ from tradewind.protocol.messages import Inputs
 from tradewind.storage.database import Transaction
 
 # No user's check can have a space in its name.
-REHEARSAL = "dry run"
+REHEARSAL, ROLL_CALL = "dry run", "roll call"
 MAX_REHEARSALS = 25
 MAX_MESSAGE = 2000
 
@@ -38,7 +38,8 @@ class CheckDue:
 class Errand:
     """All that the server needs to run one check."""
 
-    # None for the rehearsal.
+    name: str
+    # None for the built-in ones.
     check: Check | None
     service: str
     # Unique to this run.
@@ -67,6 +68,9 @@ _REACHABLE = (
 
 def intervals(rollout: Rollout) -> dict[Moment, dict[str, int]]:
     found: dict[Moment, dict[str, int]] = {}
+    # A connection can stay open for half a minute after its cluster has dropped off the network.
+    if rollout.is_deploy and (bake := rollout.plan.waves[rollout.wave].bake):
+        found["bake"] = {ROLL_CALL: bake}
     if not rollout.skips_checks:
         if rollout.plan.rehearses and rollout.wave == 0:
             found["before"] = {REHEARSAL: 1}
@@ -132,14 +136,14 @@ def errand(connection: sa.Connection, run_id: int) -> Errand | Result:
         subject = next(r for r in store.of_release(connection, rollout.id) if r.step == run.wave)
         stage = subject.plan.waves[-1].stage
     rows = list(connection.execute(_REACHABLE, {"id": subject.id}))
-    if check is None:
+    if run.name == REHEARSAL:
         chosen = _witnesses(connection, subject, rows)
     else:
         states = ("queued",) if run.moment == "before" else DONE
         rows = [
             r for r in rows if r.state in states and (subject is not rollout or r.wave == run.wave)
         ]
-        if not rows and run.moment != "before":
+        if not rows and check and run.moment != "before":
             return Result("inconclusive", "none of its clusters is online and healthy")
         record = catalog.record(connection, str(subject.service))
         chosen = [(row, Inputs(row.version, record.policy(stage))) for row in rows]
@@ -147,6 +151,7 @@ def errand(connection: sa.Connection, run_id: int) -> Errand | Result:
         return Result("passed", "no cluster to check")
     first = chosen[0][1]
     return Errand(
+        name=run.name,
         check=check,
         service=str(subject.service),
         key=hashlib.sha256(f"{run.id}/{run.started_at}".encode()).hexdigest()[:12],

@@ -45,6 +45,10 @@ def supersede(transaction: Transaction, old: Rollout, by: Rollout) -> None:
     if old.cause in MOVES and old.phase != "undoing":  # its clusters must still get there
         _owe_untold(transaction, old, old.open_waves)
     causes = [f"rollout {by.id} took over", old.failure and f"it had failed: {old.failure}"]
+    on_trial = _placements.c.on_trial & (_placements.c.rollout_id == old.id)
+    count = sa.select(sa.func.count()).where(_placements.c.service == old.service, on_trial)
+    if old.phase == "going" and (stranded := transaction.connection.scalar(count)):
+        causes.append(f"{stranded} had this version by then")
     end(transaction, old, "superseded", "; ".join(filter(None, causes)), actor=by.actor)
 
 

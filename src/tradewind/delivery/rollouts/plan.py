@@ -45,6 +45,7 @@ class Plan(BaseModel):
     waves: list[Wave] = []
     # Later waves have inputs that the first would not try.
     rehearses: bool = False
+    notes: list[str] = []
 
     def span(self, stage: str) -> range:
         numbers = [number for number, wave in enumerate(self.waves) if wave.stage == stage]
@@ -74,8 +75,12 @@ def deal(
 ) -> list[tuple[Wave, list[Cluster]]]:
     """Every candidate is in one wave, and no wave is empty. Earlier candidates go first."""
     left = sorted(candidates, key=lambda candidate: candidate.fitness)
-    specs = DEFAULT_WAVES if policy.waves is None else policy.waves
-    has_default_bake = policy.waves is None and group_size >= DEFAULT_BAKE_FROM_SIZE
+    specs = policy.waves or []
+    # Or a misspelt label would send the version everywhere at once.
+    are_all_idle = specs and all(is_idle(spec, [c.cluster for c in left]) for spec in specs)
+    if is_default := policy.waves is None or are_all_idle:
+        specs = [*specs, *DEFAULT_WAVES]
+    has_default_bake = is_default and group_size >= DEFAULT_BAKE_FROM_SIZE
     dealt: list[tuple[Wave, list[Cluster]]] = []
     # Then the rollout needs them back, and they must not all go at once.
     are_most_away = 2 * sum(one.fitness == Fitness.AWAY for one in left) > len(left)
@@ -104,14 +109,13 @@ def deal(
 def _draw(
     spec: WaveSpec, left: list[Candidate], group_size: int, *, may_draw_away: bool
 ) -> Iterator[tuple[str, list[Candidate]]]:
-    pool = [one for one in left if matches(spec.clusters, one.cluster.labels)]
+    pool = [one for one in left if _may_draw(spec, one.cluster)]
     selector = "" if spec.clusters == "*" else spec.clusters
     size = spec.size(group_size)
     if spec.by:
         by_value = defaultdict(list)
         for candidate in pool:
-            if spec.by in candidate.cluster.labels:
-                by_value[candidate.cluster.labels[spec.by]].append(candidate)
+            by_value[candidate.cluster.labels[spec.by]].append(candidate)
         yield from ((f"{spec.by}={value}", by_value[value]) for value in sorted(by_value))
     elif pool and (size is None or size >= len(left)):
         yield selector, pool
@@ -121,12 +125,19 @@ def _draw(
         yield " of ".join(filter(None, [amount, selector])), best[:size]
 
 
+def is_idle(spec: WaveSpec, clusters: list[Cluster]) -> bool:
+    return not any(_may_draw(spec, cluster) for cluster in clusters)
+
+
+def _may_draw(spec: WaveSpec, cluster: Cluster) -> bool:
+    return matches(spec.clusters, cluster.labels) and (not spec.by or spec.by in cluster.labels)
+
+
 def is_behind_approval(policy: RolloutPolicy, cluster: Cluster) -> bool:
     """Whether a command that names this cluster would get round an approval."""
     for spec in policy.waves or []:
         if spec.approval:
             return True
-        is_certain = spec.size(1) is None and (not spec.by or spec.by in cluster.labels)
-        if is_certain and matches(spec.clusters, cluster.labels):
+        if spec.size(1) is None and _may_draw(spec, cluster):
             break
     return False

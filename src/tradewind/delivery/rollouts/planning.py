@@ -12,6 +12,7 @@ from tradewind.delivery.rollouts.plan import (
     Wave,
     deal,
     is_behind_approval,
+    is_idle,
 )
 from tradewind.delivery.rollouts.targets import DONE, Target
 from tradewind.delivery.rules import lot
@@ -71,6 +72,12 @@ class Planner:
         first = self._add(group, stage, changing, others)
         if not changing and stage.becomes_default and not is_default:
             first.approval = policy.has_approval
+        for number, spec in enumerate(policy.waves or [], 1):
+            if changing and not self.is_partial and is_idle(spec, clusters):
+                what = spec.clusters + (f", by {spec.by}" if spec.by else "")
+                self.plan.notes.append(
+                    f"Entry {number} of the waves of {group} ({what}) selects no cluster."
+                )
         tried = {target.inputs for target in self.targets if target.wave == 0}
         self.plan.rehearses |= any(target.inputs not in tried for target in changing)
 

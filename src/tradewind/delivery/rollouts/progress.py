@@ -145,7 +145,7 @@ def _during_bake(at: Standing, until: float, now: float) -> Step:
     if not at.wave.bake:  # they have only just passed
         checks = {name: checks[name] for name in checks if name not in at.checks.get("after", {})}
     obstacle = _obstacle(at, now)
-    if isinstance(obstacle, Halt):
+    if isinstance(obstacle, Fail | Halt):
         return obstacle
     is_prolonged = at.is_paused or obstacle is not None
     verdict = vet(checks, at.runs, "bake", now, bake_until=until, is_prolonged=is_prolonged)
@@ -159,7 +159,7 @@ def _during_bake(at: Standing, until: float, now: float) -> Step:
     return replace(shown, until=min(wait.until for wait in waits))
 
 
-def _obstacle(at: Standing, now: float) -> Wait | Halt | None:
+def _obstacle(at: Standing, now: float) -> Wait | Fail | Halt | None:
     """Why the clusters' health does not let the wave pass."""
     here, earlier = at.here, at.earlier
     if here.queued or here.under_way:
@@ -170,6 +170,8 @@ def _obstacle(at: Standing, now: float) -> Wait | Halt | None:
         return doubt
     if _has_quorum(at):
         return None
+    if here.failed > here.healthy + here.away:
+        return Fail()
     healthy, unproven = here.healthy, here.unproven
     if healthy >= (here.failed if at.is_last_of_stage else unproven):
         healthy, unproven = healthy + earlier.healthy, unproven + earlier.unproven
@@ -184,7 +186,7 @@ def _obstacle(at: Standing, now: float) -> Wait | Halt | None:
 
 
 def _doubt(at: Standing, *, tolerates: bool = True) -> Wait | None:
-    """In a large group some cluster always wavers. Those that could fail unpunished hold nothing."""
+    """In a large group some cluster always wavers. As many as may fail do not hold it up."""
     doubtful = at.here.wavering + at.earlier.wavering + at.earlier.under_way
     if doubtful and (doubtful + at.failures > at.tolerance or not tolerates):
         return Wait(inf, f"waiting for {doubtful} to be healthy again")

@@ -34,7 +34,7 @@ def reopen(transaction: Transaction, rollout: Rollout, *, actor: str) -> None:
         raise Conflict("a release is not retried: deploy its file again")
     if rollout.state in ("succeeded", "superseded"):
         raise Conflict(f"rollout {rollout.id} is {rollout.state}; start a new one")
-    _refuse_if_overtaken(transaction.connection, rollout)
+    refuse_if_overtaken(transaction.connection, rollout)
     waves = rollout.open_waves
     first = min([rollout.wave, *(w for w in failed_waves(transaction, rollout) if w in waves)])
     first = waves[0] if rollout.phase == "undoing" else first
@@ -50,7 +50,7 @@ def reopen(transaction: Transaction, rollout: Rollout, *, actor: str) -> None:
     store.record(transaction, rollout, "retried", actor=actor)
 
 
-def _refuse_if_overtaken(connection: sa.Connection, rollout: Rollout) -> None:
+def refuse_if_overtaken(connection: sa.Connection, rollout: Rollout) -> None:
     mine = targets.alias()
     ours = sa.select(mine.c.cluster_id).where(
         mine.c.rollout_id == rollout.id,

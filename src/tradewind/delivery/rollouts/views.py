@@ -1,6 +1,7 @@
 """Showing rollouts and their plans."""
 
 from collections import Counter
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -106,6 +107,8 @@ class RolloutView(RolloutSummary):
     overridden_freezes: list[str]
     wave: int
     waves: list[WaveView]
+    # About the plan.
+    notes: list[str]
     bake_until: Time | None
     # The latest run of each.
     checks: list[CheckView]
@@ -143,16 +146,16 @@ def rollout(connection: sa.Connection, rollout_id: int, *, limit: int = 100) -> 
         if is_undone and state in (*DONE, *UNDER_WAY):
             state = "rolled_back" if state in DONE else "rolling_back"
         counts[state] += count
-    has_checks = found.plan.rehearses or any(stage.checks for stage in found.plan.stages.values())
-    runs = connection.execute(check_runs.LATEST, {"id": found.id}) if has_checks else ()
+    runs = connection.execute(check_runs.LATEST, {"id": found.id})
     is_baking = found.is_open and found.phase == "going" and found.plan.waves[found.wave].bake
     details = {
         "overridden_freezes": sorted(found.overridden_freezes),
         "revision": found.revision + sum(part.revision for part in parts),
         "wave": found.wave + 1,
         "waves": waves_of(found.plan),
+        "notes": found.plan.notes,
         "bake_until": found.bake_until if is_baking else None,
-        "checks": [run._asdict() | {"wave": run.wave + 1} for run in runs],
+        "checks": [run._asdict() | {"wave": run.wave + 1} for run in runs if _is_news(run)],
         "counts": counts,
         "clusters": connection.execute(_TARGETS, these | {"limit": limit}).all() if limit else [],
         "rollouts": parts,
@@ -161,6 +164,10 @@ def rollout(connection: sa.Connection, rollout_id: int, *, limit: int = 100) -> 
     for target in view.clusters if not parts else ():
         view.waves[target.wave - 1].clusters.append(target.cluster)
     return view
+
+
+def _is_news(run: sa.Row[*tuple[Any, ...]]) -> bool:
+    return bool(run.name != check_runs.ROLL_CALL or run.outcome == "inconclusive")
 
 
 def recent(connection: sa.Connection, service: str | None, limit: int) -> list[RolloutSummary]:
