@@ -53,7 +53,9 @@ class Delivery(RuleBasedStateMachine):
         self.restore_points = {}  # rollout, cluster id: inputs
         self.seen = {}
 
-    @initialize(policy=policies, version=versions, then=st.sampled_from(["", "pause", "freeze"]))
+    @initialize(
+        policy=policies, version=versions, then=st.sampled_from(["", "pause", "freeze", "return"])
+    )
     def start(self, policy, version, then):
         for name, env in FLEET.items():
             self.desk.add(name, env=env)
@@ -66,11 +68,16 @@ class Delivery(RuleBasedStateMachine):
         self.desk.database.after_commit.append(lambda _: self.judge_changes())
         self.published = {"groups": GROUPS | {"dev": {"clusters": "env=dev", "auto": True}}}
         self.published |= {"values": values, "rollout": policy}
+        self.come_or_go(4, online=then != "return")
         rollout_id = self.desk.deploy(version, groups=["prod"])
         if then == "pause":
             self.try_to("pause", rollout_id)
         elif then == "freeze":
             self.freeze("prod", 0, 500)
+        elif then == "return":
+            self.drain()
+            self.freeze("prod", 0, 500)
+            self.come_or_go(4, online=True)
 
     @rule(number=picks)
     def publish_for_auto(self, number):

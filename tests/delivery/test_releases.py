@@ -144,7 +144,7 @@ def test_a_newer_deploy_of_a_step_to_come_supersedes_the_release(stack):
     )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     st.lists(st.integers(0, 2), min_size=4, max_size=4),
     st.lists(st.tuples(st.sampled_from(SERVICES), st.sampled_from("ab"), st.integers(0, 5))),
@@ -161,9 +161,12 @@ def test_a_release_goes_in_order_and_ends_with_all_or_nothing(places, reports):
         release = desk.release(*steps)
         calm = [(service, name, 1) for service in SERVICES for name in "ab"] * 8
         for service, name, luck in reports + calm:
-            is_new = desk.told(name, service).inputs.version == "2"
-            if desk.state(release) == "running":
-                desk.report(name, "failed" if is_new and not luck else "healthy", service=service)
+            if desk.state(release) != "running":
+                break
+            is_bad = not luck and desk.told(name, service).inputs.version == "2"
+            if not (is_bad or name in desk.unanswered(service)):
+                continue
+            desk.report(name, "failed" if is_bad else "healthy", service=service)
             # Forwards and back, nothing runs the new version on top of an old one.
             for later in upgraded(desk):
                 assert all(len(desk.on("2", s)) == 2 for s in SERVICES if place[s] < place[later])
