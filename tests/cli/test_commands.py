@@ -110,10 +110,8 @@ def test_exit_codes_and_messages(fleet, app):
 def test_a_terminal_gets_live_progress_and_ctrl_c_stops_only_the_following(fleet, app):
     app.publish(deployment(image="hang"))
     ours, theirs = pty.openpty()
-    command, env = (
-        [*TRADEWIND, "deploy", app.name, "1"],
-        os.environ | fleet.env | {"TERM": "xterm", "COLUMNS": "200"},
-    )
+    command = [*TRADEWIND, "deploy", app.name, "1"]
+    env = os.environ | fleet.env | {"TERM": "xterm", "COLUMNS": "200"}
     with subprocess.Popen(command, env=env, stdout=theirs, stderr=theirs) as process:
         screen = b""
         for wanted in (b"running but not ready", b"The work goes on"):

@@ -5,7 +5,7 @@ import pytest
 from tests.support.desk import DIGEST, PACKED
 from tests.support.fleet import AT_ONCE
 from tradewind.access.tokens import Caller
-from tradewind.delivery import placements
+from tradewind.delivery import assignments
 from tradewind.engine.ticks import Tick
 from tradewind.errors import Conflict, Forbidden, Invalid, NotFound
 from tradewind.fleet import clusters
@@ -318,7 +318,7 @@ def test_a_renamed_group_keeps_its_default_and_its_old_versions_values(desk):
 def test_a_small_source_comes_along_with_a_change_but_not_with_the_whole_state(pair):
     pair.deploy("1")
     a, b = (pair.read(clusters.find, name).id for name in "ab")
-    told = pair.read(placements.desired, whole=[a], changed=[(b, "app")])
+    told = pair.read(assignments.desired, whole=[a], changed=[(b, "app")])
     assert (told[a].sources, told[b].sources) == ({}, {DIGEST: PACKED})
 
 

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from tradewind.access.tokens import Caller
 from tradewind.checks.base import Result
 from tradewind.delivery import (
+    assignments,
     catalog,
     commands,
     freezing,
@@ -42,11 +43,9 @@ from tradewind.storage.database import Database, metadata, sqlite_url
 
 ADMIN = Caller("admin", admin=True)
 DIGEST, PACKED = pack(Chart({"Chart.yaml": b"name: c"}))
-PASSED, FAILED, NO_DATA = (
-    Result("passed"),
-    Result("failed", "too high"),
-    Result("inconclusive", "no data"),
-)
+PASSED = Result("passed")
+FAILED = Result("failed", "too high")
+NO_DATA = Result("inconclusive", "no data")
 
 
 def check(*when, name="smoke", **settings):
@@ -195,7 +194,7 @@ class Desk:
 
     def told(self, name, service="app"):
         cluster = self.read(clusters.find, name)
-        found = self.read(placements.desired, whole=[cluster.id], changed=[])[cluster.id]
+        found = self.read(assignments.desired, whole=[cluster.id], changed=[])[cluster.id]
         return next((one for one in found.assignments if one.service == service), None)
 
     def report(self, name, state="healthy", about=None, service="app"):

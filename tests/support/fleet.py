@@ -136,10 +136,8 @@ class Service:
             source, files = {"manifests": "all.yaml"}, {"all.yaml": text}
         else:
             chart_yaml = "apiVersion: v2\nname: chart\nversion: 1.0.0\n"
-            source, files = (
-                {"helm": "."},
-                {"Chart.yaml": chart_yaml, "templates/all.yaml": text} | chart,
-            )
+            source = {"helm": "."}
+            files = {"Chart.yaml": chart_yaml, "templates/all.yaml": text} | chart
         return write_files(
             self.folder, files | {"tradewind.yaml": dump([{"source": source} | self.spec])}
         )

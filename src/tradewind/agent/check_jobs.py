@@ -17,10 +17,8 @@ PATIENCE_SECONDS = 30
 
 async def run(context: Context, installation: Installation, policy: Policy, job: Json) -> list[str]:
     """The outcome, which may be `running`, and its cause."""
-    ref, started = (
-        Ref("batch/v1", "Job", policy.namespace, job["metadata"]["name"]),
-        time.monotonic(),
-    )
+    ref = Ref("batch/v1", "Job", policy.namespace, job["metadata"]["name"])
+    started = time.monotonic()
     confined = await context.confinement.enter(policy)
     await confined.client.create(await confined.collection(*ref[:3]), job)
     while (waited := time.monotonic() - started) < PATIENCE_SECONDS:

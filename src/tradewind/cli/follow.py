@@ -47,6 +47,7 @@ def follow(
     """Exits with 1 unless the rollout ends in a state that is `wanted`."""
     rollout_id = started["id"]
     if no_wait:
+        _show_plan(api.get("rollouts", rollout_id))
         return show(output, started, str(rollout_id))
     try:
         rollout = watch(api, rollout_id)
@@ -70,8 +71,12 @@ def watch(api: Api, rollout_id: int) -> Any:
     """Shows progress on stderr, and returns the rollout as it ended."""
     changes = updates(api, rollout_id)
     first = next(changes)
-    note("\n".join([f"Rollout {rollout_id}:", *plan_lines(first)]))
+    _show_plan(first)
     return (_draw if sys.stderr.isatty() else _narrate)(chain([first], changes))
+
+
+def _show_plan(rollout: Any) -> None:
+    note("\n".join([f"Rollout {rollout['id']}:", *plan_lines(rollout)]))
 
 
 def heading(rollout: Any) -> str:

@@ -64,10 +64,8 @@ def prepare_deploy(
         )
     if asked.version == ADOPTED:
         raise Invalid(f"{ADOPTED} can only be rolled back to")
-    version, chosen = (
-        catalog.version(connection, service, asked.version),
-        members(connection, record, asked),
-    )
+    version = catalog.version(connection, service, asked.version)
+    chosen = members(connection, record, asked)
     kind: Kind = "redeploy" if asked.again else "deploy"
     is_auto = about.get("cause") == "auto"  # the record asks for it, not the publisher
     if not is_auto:

@@ -2,24 +2,19 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from itertools import starmap
 from typing import Any, Literal, NamedTuple
 
-import msgspec
 import sqlalchemy as sa
 
-from tradewind.delivery.tables import inputs, placements, sources
+from tradewind.delivery.tables import inputs, placements
 from tradewind.delivery.values import Resolved
 from tradewind.protocol.messages import (
-    MAX_SOURCES_ALONG,
     REMOVALS,
     Action,
-    Assignment,
-    Desired,
-    Inputs,
     Removal,
     State,
 )
@@ -27,7 +22,6 @@ from tradewind.storage.database import Transaction, in_batches
 
 # `redeploy` runs even where nothing has changed.
 Kind = Literal["deploy", "redeploy", "rollback", "restart", Removal]
-SMALL_SOURCE_BYTES = 8192
 _ACTIONS: dict[Kind, Action] = {"rollback": "rollback", **{kind: kind for kind in REMOVALS}}
 
 
@@ -99,29 +93,11 @@ class Reassigned(NamedTuple):
 
 _ALL = sa.select(*(placements.c[column.name] for column in fields(Placement)))
 _OF_SERVICE = _ALL.where(placements.c.service == sa.bindparam("service"))
-_AMONG = sa.and_(
+AMONG_KEYS = sa.and_(
     placements.c.service.in_(sa.bindparam("services", expanding=True)),
     placements.c.cluster_id.in_(sa.bindparam("clusters", expanding=True)),
 )
-_BY_KEYS = _ALL.where(_AMONG)
-_ASSIGNED = sa.select(
-    *placements.c["cluster_id", "service", "attempt", "revision", "action", "suspended"],
-    *placements.c["restarted_at", "inputs"],
-).where(placements.c.inputs.is_not(None))
-_ASSIGNED_BY_KEYS = _ASSIGNED.where(_AMONG)
-_DIGESTS: sa.BindParameter[list[str]] = sa.bindparam("digests", expanding=True)
-_INPUTS = sa.select(inputs.c.digest, inputs.c.data).where(inputs.c.digest.in_(_DIGESTS))
-_SMALL_SOURCES = sa.select(sources.c.digest, sources.c.data).where(
-    sources.c.digest.in_(_DIGESTS), sa.func.length(sources.c.data) <= SMALL_SOURCE_BYTES
-)
-_SOURCE = sa.select(sources.c.data).where(sources.c.digest == sa.bindparam("digest"))
-_SOURCE_IF_ASSIGNED = _SOURCE.where(
-    sa.exists().where(
-        placements.c.cluster_id == sa.bindparam("cluster"),
-        placements.c.inputs == inputs.c.digest,
-        inputs.c.source == sa.bindparam("digest"),
-    )
-)
+_BY_KEYS = _ALL.where(AMONG_KEYS)
 
 
 def of_service(connection: sa.Connection, service: str) -> dict[int, Placement]:
@@ -137,11 +113,11 @@ def of_cluster(connection: sa.Connection, cluster_id: int) -> dict[str, Placemen
 def by_keys(
     connection: sa.Connection, keys: Collection[tuple[int, str]]
 ) -> dict[tuple[int, str], Placement]:
-    found = starmap(Placement, _rows(connection, _BY_KEYS, keys))
+    found = starmap(Placement, rows_by_keys(connection, _BY_KEYS, keys))
     return {(placement.cluster_id, placement.service): placement for placement in found}
 
 
-def _rows(
+def rows_by_keys(
     connection: sa.Connection, query: sa.Executable, keys: Collection[tuple[int, str]]
 ) -> Iterable[sa.Row[*tuple[Any, ...]]]:
     """One query for each service or for each cluster, whichever are fewer."""
@@ -226,46 +202,3 @@ def _is_there_already(kind: Kind, placement: Placement, move: Move) -> bool:
     if kind in REMOVALS:
         return placement.action == kind
     return kind == "deploy" and placement.action not in REMOVALS and placement.inputs == move.inputs
-
-
-def desired(
-    connection: sa.Connection, *, whole: Collection[int], changed: Collection[tuple[int, str]]
-) -> Mapping[int, Desired]:
-    """All of some clusters' assignments, and the changed ones of others."""
-    rows = list(
-        _rows(connection, _ASSIGNED_BY_KEYS, [key for key in changed if key[0] not in whole])
-    )
-    for ids in in_batches(whole):
-        rows += connection.execute(_ASSIGNED.where(placements.c.cluster_id.in_(ids)))
-    stored = _by_digest(connection, _INPUTS, {row.inputs for row in rows})
-    decoded = {digest: msgspec.msgpack.decode(data, type=Inputs) for digest, data in stored.items()}
-    found = {cluster_id: Desired([]) for cluster_id in whole}
-    to_send_along = []
-    for cluster_id, service, attempt, revision, action, suspended, restarted_at, digest in rows:
-        given, message = decoded[digest], found.setdefault(cluster_id, Desired([]))
-        message.assignments.append(
-            Assignment(service, attempt, revision, action, given, suspended, restarted_at)
-        )
-        if cluster_id not in whole and action not in REMOVALS:
-            to_send_along.append((message, given.source))
-    small = _by_digest(connection, _SMALL_SOURCES, {source for _, source in to_send_along})
-    for message, source in to_send_along:
-        if source in small and len(message.sources) < MAX_SOURCES_ALONG:
-            message.sources[source] = small[source]
-    return found
-
-
-def _by_digest(
-    connection: sa.Connection, query: sa.Executable, digests: set[str]
-) -> dict[str, bytes]:
-    batches = (connection.execute(query, {"digests": batch}) for batch in in_batches(digests))
-    return {row.digest: row.data for rows in batches for row in rows}
-
-
-def source_for(
-    connection: sa.Connection, cluster_id: int, digest: str, *, is_previewing: bool
-) -> bytes | None:
-    """A cluster may read only the sources that it is assigned, or is being asked about."""
-    query = _SOURCE if is_previewing else _SOURCE_IF_ASSIGNED
-    data: bytes | None = connection.scalar(query, {"cluster": cluster_id, "digest": digest})
-    return data

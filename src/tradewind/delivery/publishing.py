@@ -6,13 +6,11 @@ from graphlib import CycleError, TopologicalSorter
 import sqlalchemy as sa
 
 from tradewind.access.tokens import Caller
-from tradewind.delivery import catalog, commands, membership
-from tradewind.delivery.commands import Deploy
+from tradewind.delivery import auto, catalog, membership
 from tradewind.delivery.rollouts import store
-from tradewind.delivery.rollouts.targets import OF_ITS_ROLLOUT
 from tradewind.delivery.service_file import source_expressions
 from tradewind.delivery.spec import Content, Draft, ServiceRecord
-from tradewind.delivery.tables import placements, rollouts, services, sources, targets, versions
+from tradewind.delivery.tables import placements, services, sources, versions
 from tradewind.delivery.values import Version, check_expressions
 from tradewind.documents.placeholders import templated
 from tradewind.errors import Conflict, Invalid, NotFound
@@ -129,35 +127,12 @@ def publish(
             f"{result.service} depends on {name}, which is not published" for name in unknown
         ]
         if not version_only:
-            _offer_to_auto(transaction, draft.record, result, caller)
+            result.rollout = auto.offer(transaction, draft.record, name, caller, result.warnings)
     return results
 
 
 def _is(service: str, version: str) -> sa.ColumnElement[bool]:
     return (versions.c.service == service) & (versions.c.name == version)
-
-
-def _offer_to_auto(
-    transaction: Transaction, record: ServiceRecord, result: Published, caller: Caller
-) -> None:
-    """Once only, so that publishing again does not bring back a version that was rolled back."""
-    offer = versions.update().where(_is(record.name, result.version), ~versions.c.offered_to_auto)
-    is_first_time = transaction.execute(offer, {"offered_to_auto": True}).rowcount
-    groups = [name for name, group in record.groups.items() if group.auto]
-    has_been_there = sa.exists().where(OF_ITS_ROLLOUT, targets.c.group_name.in_(groups))
-    tried = sa.select(rollouts.c.id).where(
-        rollouts.c.service == record.name,
-        rollouts.c.version == result.version,
-        (rollouts.c.failure != "") | has_been_there,
-    )
-    if is_first_time and groups and not transaction.execute(tried).first():
-        asked = Deploy(version=result.version, groups=groups)
-        try:
-            result.rollout = commands.deploy(transaction, record.name, asked, caller, cause="auto")
-        except (Invalid, NotFound) as error:  # raised by planning, which writes nothing
-            result.warnings.append(f"`auto` cannot deploy {record.name} {result.version}: {error}")
-            about = {"service": record.name, "version": result.version, "message": str(error)}
-            append(transaction, event("version.not_deployed", actor=caller.name, **about))
 
 
 def _digest(content: Content) -> str:
@@ -192,10 +167,8 @@ def _follow_renamed_groups(
     transaction: Transaction, former: ServiceRecord, record: ServiceRecord
 ) -> None:
     """A new name for the same rule keeps the default. A group that is gone has none."""
-    defaults, renamed = (
-        catalog.defaults(transaction.connection, record.name),
-        former.renamed_in(record),
-    )
+    defaults = catalog.defaults(transaction.connection, record.name)
+    renamed = former.renamed_in(record)
     for rollout in store.open_for(transaction.connection, record.name):
         if busy := renamed.keys() & rollout.open_stages:
             raise Conflict(

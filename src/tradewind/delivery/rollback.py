@@ -111,7 +111,7 @@ def rollback(
 
     moving = [(cluster, placement) for cluster, placement in found if cluster.id in chosen]
     planned = _targets(transaction, record, moving, chosen)
-    stage = Stage(timeout=max(record.timeout(t.group) for t in planned), needs_quorum=True)
+    stage = Stage(timeout=max(record.timeout(t.group) for t in planned))
     versions = set(chosen.values())
     rollout = Rollout(
         plan=Plan(stages={"": stage}, waves=[Wave(stage="", label="all", size=len(planned))]),

@@ -20,6 +20,8 @@ from tradewind.errors import Conflict
 from tradewind.fleet import clusters
 from tradewind.storage.database import Transaction
 
+_LABELS = sa.select(clusters.clusters.c.labels).join(tables.targets).where(targets.OF_ROLLOUT)
+
 
 def approve(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
     rollout = _going(store.load(transaction.connection, rollout_id))
@@ -31,10 +33,8 @@ def approve(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
     if not due:
         raise Conflict(f"rollout {rollout.id} is not waiting for approval")
     for part in due:
-        record, group = (
-            catalog.record(transaction.connection, str(part.service)),
-            part.plan.waves[part.wave].stage,
-        )
+        record = catalog.record(transaction.connection, str(part.service))
+        group = part.plan.waves[part.wave].stage
         caller.require_among(
             record.may_approve(group), f"approve {record.name} in the group {group}"
         )
@@ -54,14 +54,10 @@ def pause(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
     rollout = _going(_steered(transaction, rollout_id, caller))
     if rollout.state != "paused":
         store.record(transaction, rollout, "paused", actor=caller.name)
-    paused = {
-        r.id: r
-        for r in [rollout, *_parts(transaction, rollout)]
-        if r.is_open and r.phase == "going"
-    }
-    for part in paused.values():
-        part.state, part.message = "paused", f"paused by {caller.name}"
-        store.save(transaction, part)
+    for part in _with_parts(transaction, rollout):
+        if part.is_open and part.phase == "going":
+            part.state, part.message = "paused", f"paused by {caller.name}"
+            store.save(transaction, part)
     store.wake_release(transaction, rollout)
 
 
@@ -73,19 +69,11 @@ def resume(transaction: Transaction, rollout_id: int, asked: Exceptions, caller:
         retrying.reopen(transaction, rollout, actor=caller.name)
     elif _going(rollout).state == "paused":
         store.record(transaction, rollout, "resumed", actor=caller.name)
-    for part in {r.id: r for r in [*_parts(transaction, rollout), rollout]}.values():
-        if part.is_open:
-            query = (
-                sa.select(clusters.clusters.c.labels).join(tables.targets).where(targets.OF_ROLLOUT)
-            )
-            labels = (
-                transaction.connection.scalars(query, {"id": part.id}).all()
-                if asked.override_freeze
-                else []
-            )
-            part.state = "running" if part.state == "paused" else part.state
-            starting.make_exceptions(transaction, part, labels, asked, caller)
-    for part in [*_parts(transaction, rollout), rollout]:
+    for part in filter(lambda one: one.is_open, _with_parts(transaction, rollout)):
+        labels = transaction.connection.scalars(_LABELS, {"id": part.id}).all()
+        part.state = "running" if part.state == "paused" else part.state
+        starting.make_exceptions(transaction, part, labels, asked, caller)
+    for part in _with_parts(transaction, rollout):
         carry_on(transaction, part.id)
     store.wake_release(transaction, rollout)
 
@@ -108,10 +96,8 @@ def skip(transaction: Transaction, rollout_id: int, names: list[str], caller: Ca
     connection, rollout = transaction.connection, _steered(transaction, rollout_id, caller)
     if rollout.state != "halted":
         _going(rollout)
-    parts, chosen = (
-        _parts(transaction, rollout),
-        {clusters.find(connection, n).id: n for n in names},
-    )
+    parts = _parts(transaction, rollout)
+    chosen = {clusters.find(connection, n).id: n for n in names}
     planned = {one for p in parts for one in targets.cluster_ids(connection, p.id, p.open_waves)}
     if strangers := [name for cluster_id, name in chosen.items() if cluster_id not in planned]:
         raise Conflict(
@@ -173,6 +159,10 @@ def _going(rollout: Rollout) -> Rollout:
 def _parts(transaction: Transaction, rollout: Rollout) -> list[Rollout]:
     is_release = rollout.kind == "release"
     return store.of_release(transaction.connection, rollout.id) if is_release else [rollout]
+
+
+def _with_parts(transaction: Transaction, rollout: Rollout) -> list[Rollout]:
+    return [*store.of_release(transaction.connection, rollout.id), rollout]
 
 
 def _go_on(transaction: Transaction, rollout: Rollout) -> None:

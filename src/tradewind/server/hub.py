@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from tradewind.delivery import membership, placements, reports
+from tradewind.delivery import assignments, membership, placements, reports
 from tradewind.errors import Invalid, Unavailable
 from tradewind.fleet import clusters
 from tradewind.protocol import messages
@@ -157,7 +157,7 @@ class Hub:
         def fetch(digest: str) -> Fetched:
             is_previewing = digest in session.previewing
             with self._database.read() as connection:
-                data = placements.source_for(
+                data = assignments.source_for(
                     connection, cluster_id, digest, is_previewing=is_previewing
                 )
             return Fetched(digest, data)
@@ -174,7 +174,7 @@ class Hub:
 
         def read(whole: set[int], changed: set[tuple[int, str]]) -> Any:
             with self._database.read() as connection:
-                return placements.desired(connection, whole=whole, changed=changed)
+                return assignments.desired(connection, whole=whole, changed=changed)
 
         while await self._has_news.wait():
             self._has_news.clear()

@@ -94,11 +94,9 @@ def _owe_untold(transaction: Transaction, rollout: Rollout, waves: list[int]) ->
 
 
 def _make_default(transaction: Transaction, rollout: Rollout, group: str, waves: list[int]) -> None:
-    connection, service, version = (
-        transaction.connection,
-        str(rollout.service),
-        str(rollout.version),
-    )
+    connection = transaction.connection
+    service = str(rollout.service)
+    version = str(rollout.version)
     record = catalog.record(connection, service)
     if group not in record.groups:
         return
@@ -121,9 +119,7 @@ def _make_default(transaction: Transaction, rollout: Rollout, group: str, waves:
     found = placements.by_keys(connection, [(cluster.id, service) for cluster in late])
     exempt = {key[0] for key, p in found.items() if p.owed or p.pinned or p.chosen_by > rollout.id}
     late = [cluster for cluster in late if cluster.id not in exempt]
-    if late and (
-        move := moves.create(transaction, record, {group: (version, late)}, "catch-up").rollout
-    ):
+    if move := moves.create(transaction, record, {group: (version, late)}, "catch-up").rollout:
         wake(transaction, store.TICK, [move.id])
 
 

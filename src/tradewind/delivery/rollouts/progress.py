@@ -25,7 +25,6 @@ from tradewind.delivery.rollouts.vetting import Runs, failed_check, vet
 GRACE_SECONDS = 5
 # Agents try again at least every ten seconds.
 RECONNECT_SECONDS = 15
-APPROVAL = "it needs approval"
 
 
 class Tally(NamedTuple):
@@ -129,7 +128,7 @@ def _expire(at: Standing, now: float) -> Expire:
 
 def _before_wave(at: Standing, hold: Wait | None, now: float) -> Step:
     if at.wave.approval and not at.is_approved:
-        return Wait(inf, APPROVAL, is_blocked=True)
+        return Wait(inf, "it needs approval", is_blocked=True)
     checks = at.checks.get("before", {}) if at.here.queued else {}
     return hold or _doubt(at) or vet(checks, at.runs, "before", now) or Start()
 

@@ -70,10 +70,8 @@ def refuse_if_overtaken(connection: sa.Connection, rollout: Rollout) -> None:
 def _bring_up_to_date(transaction: Transaction, rollout: Rollout) -> None:
     """A rollout that has ended hears of no relabel, pin or removal of a cluster."""
     connection, service = transaction.connection, str(rollout.service)
-    record, current = (
-        catalog.record(connection, service),
-        placements.of_service(connection, service),
-    )
+    record = catalog.record(connection, service)
+    current = placements.of_service(connection, service)
     fleet = {cluster.id: cluster for cluster in clusters.active(connection)}
     resolvers: dict[str, Resolver] = {}
     query = sa.select(targets).where(OF_ROLLOUT, IS_IN, targets.c.wave.in_(rollout.open_waves))

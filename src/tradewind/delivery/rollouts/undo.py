@@ -91,10 +91,8 @@ def _fall_back_on_adopted(transaction: Transaction, service: str, found: list[Pl
             by_group[placement.group_name].append(placement)
     for group, adopted in by_group.items():
         connection = transaction.connection
-        record, version = (
-            catalog.record(connection, service),
-            catalog.version(connection, service, ADOPTED),
-        )
+        record = catalog.record(connection, service)
+        version = catalog.version(connection, service, ADOPTED)
         resolved = Resolver(record, version).resolve(group, "", {})
         placements.store_inputs(transaction, [resolved])
         for placement in adopted:
