@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 import sqlalchemy as sa
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from tests.support.fleet import AT_ONCE, Fleet
 from tests.support.meddler import Meddler
@@ -17,7 +17,9 @@ from tradewind.sandbox.postgres import postgres
 from tradewind.storage.database import Database, postgresql_url, sqlite_url
 from tradewind.storage.migrate import migrate
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+# Explaining a failure traces every line, which takes minutes for a state machine.
+_phases = set(Phase) - {Phase.explain}
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, phases=_phases)
 settings.load_profile("seeded")
 _numbers = itertools.count()
 

@@ -73,6 +73,30 @@ def test_a_check_between_steps_that_fails_undoes_those_before_it(stack):
     assert [part.state for part in stack.rollout(release).rollouts] == ["rolled_back", "aborted"]
 
 
+def test_a_step_is_not_final_before_its_check_has_passed(stack):
+    steps = step("net", checks=[check("after")]), step("kafka")
+    stack.release(*steps)
+    answer(stack, "net")
+    release = stack.release(*steps)
+    stack.check(FAILED)
+    answer(stack, "net")
+    assert (stack.state(release), upgraded(stack), stack.default(service="net")) == (
+        "rolled_back",
+        [],
+        "1",
+    )
+
+
+def test_a_step_that_a_newer_deploy_has_taken_over_is_no_longer_watched(stack):
+    stack.publish("2", name="kafka", rollout={"bake": "1h"})
+    release = stack.release(step("net"), step("kafka"))
+    answer(stack, "net", "kafka")
+    stack.report("a", "progressing", service="net")
+    stack.ship("1", service="net")
+    stack.wait(3601)
+    assert stack.state(release) == "succeeded"
+
+
 def test_an_earlier_step_is_still_watched(stack):
     release = stack.release(*STEPS)
     answer(stack, "net")

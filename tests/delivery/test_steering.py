@@ -155,3 +155,18 @@ def test_pinning_does_not_get_round_an_approval(trio):
     rollout = trio.deploy("2")
     trio.settle()
     assert (trio.state(rollout), trio.default()) == ("waiting", "1")
+
+
+def test_pinning_each_canary_in_turn_does_not_get_round_an_approval(trio):
+    trio.publish("2", rollout=HELD)
+    trio.deploy("2")
+    trio.pin(*trio.answer())
+    assert (trio.state(trio.deploy("2")), len(trio.on("2"))) == ("waiting", 1)
+
+
+def test_skipping_does_not_restart_a_version_whose_rollback_failed(trio):
+    rollout = trio.deploy("2")
+    [first] = trio.answer(*trio.unanswered())
+    trio.report(first, "failed")
+    with pytest.raises(Conflict, match="has ended"):
+        trio.steer("skip", rollout, [first])

@@ -174,3 +174,38 @@ def test_a_pinned_cluster_gets_values_for_its_new_labels(staged):
         "4",
         {"env": "dev"},
     )
+
+
+@pytest.mark.parametrize(("policy", "state"), [("rollback", "rolled_back"), ("halt", "halted")])
+def test_a_group_that_has_passed_is_still_watched(staged, policy, state):
+    staged.publish("3", groups=STAGES, rollout={"onFailure": policy})
+    rollout = past_dev(staged)
+    staged.report("d", "failed")
+    staged.settle()
+    assert (staged.state(rollout), staged.default("dev")) == (state, "2")
+
+
+def test_a_rollback_does_not_bring_a_cluster_its_old_groups_version(staged):
+    staged.ship("3", groups=["prod"])
+    staged.label("d", env="prod")
+    staged.settle()
+    staged.rollback(groups=["prod"])
+    assert staged.on("1") == set(staged.rows())
+
+
+def test_a_rollback_does_not_return_to_a_version_whose_rollout_halted(staged):
+    staged.publish("2", groups=STAGES, rollout={"onFailure": "halt"})
+    staged.settle(*staged.waves(staged.deploy("2", groups=["prod"]))[-1])
+    staged.ship("3", groups=["prod"])
+    staged.rollback()
+    assert (staged.on("1"), staged.default("prod")) == ({"p0", "p1", "p2"}, "1")
+
+
+def test_a_pinned_cluster_that_is_relabelled_while_offline_keeps_its_version(staged):
+    staged.pin("p0")
+    staged.disconnect("p0")
+    staged.publish("1", groups=STAGES, adopt=True)
+    staged.label("p0", env="dev")
+    staged.ship("3", groups=["dev"])
+    staged.connect("p0")
+    assert staged.told("p0").inputs.version == "1"

@@ -342,3 +342,42 @@ def test_a_removal_clears_the_default_only_once_it_has_passed(five):
     five.add("late")
     five.settle()
     assert (five.rows(), five.default()) == ({}, None)
+
+
+def test_a_repeated_deploy_undoes_clusters_that_its_own_waves_never_reached(five):
+    start(five)
+    five.answer()
+    five.answer()
+    rollout, _ = start(five, checks=[check("after")])
+    five.check(FAILED)
+    five.settle()
+    assert (five.state(rollout), five.on("2")) == ("rolled_back", set())
+
+
+def test_a_repeated_deploy_does_not_pass_over_a_canary_that_went_silent(five):
+    _, [[first], *_] = start(five)
+    five.disconnect(first)
+    rollout = five.deploy("2")
+    assert five.on("2") == {first}
+    five.wait(610)
+    assert (five.state(rollout), five.on("2")) == ("rolled_back", set())
+
+
+def test_a_cluster_that_recovered_after_the_rollout_goes_back_to_that_version(five):
+    five.report("c0", "failed")
+    start(five)
+    five.settle("c0")
+    five.report("c0")
+    start(five, "3", waves=[])
+    five.settle("c0")
+    assert five.on("2") == set(five.rows())
+
+
+def test_a_region_that_is_offline_does_not_hold_the_others(five):
+    for name in five.rows():
+        five.label(name, region=name)
+    five.disconnect("c0", "c2")
+    rollout, waves = start(five, waves=[{"by": "region"}])
+    five.settle()
+    assert (five.state(rollout), waves[-1]) == ("succeeded", ["c0", "c2"])
+    assert five.state(start(five, bake="1h")[0]) == "succeeded"

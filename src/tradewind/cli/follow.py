@@ -61,7 +61,7 @@ def follow(
         note(summary(rollout))
     if failed := [target for target in rollout["clusters"] if target["state"] == "failed"]:
         note(f"For more: tradewind logs {failed[0]['service']} {failed[0]['cluster']}")
-    if rollout["state"] == "halted" and rollout["kind"] in ("deploy", "redeploy"):
+    if (rollout["state"], rollout["phase"]) == ("halted", "going") and "deploy" in rollout["kind"]:
         note(f"To go on: tradewind rollout retry {rollout_id} (or skip {rollout_id} CLUSTER)")
         note(f"To go back: tradewind rollout abort {rollout_id} --rollback")
     raise typer.Exit(1)

@@ -62,7 +62,7 @@ def redirect(
 ) -> None:
     """The group has a new default, or none: what its clusters are owed changes with it."""
     owed = (_table.c.service == service) & (_table.c.group_name == group)
-    owed &= _table.c.owed == "deploy"
+    owed &= (_table.c.owed == "deploy") & ~_table.c.pinned
     if version:
         transaction.execute(_table.update().where(owed).values(owed_version=version, owed_by=by))
     else:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from tradewind.access.tokens import Caller
 from tradewind.checks.spec import installed_type
 from tradewind.connections import registry
-from tradewind.delivery import catalog, placements, tables
+from tradewind.delivery import catalog, catch_up, placements, tables
 from tradewind.delivery.placements import Kind, Placement
 from tradewind.delivery.rollouts import starting
 from tradewind.delivery.rollouts.advance import advance
@@ -165,6 +165,7 @@ def remove(
     starting.admit(transaction, rollout, planner.targets, asked, caller)
     for group in set(whole) - planner.plan.stages.keys():  # no wave has to pass for these
         catalog.set_defaults(transaction, service, group, [])
+        catch_up.redirect(transaction, service, group, None, by=rollout.id)
     for ids in in_batches(cluster.id for cluster, placement in found if not placement.inputs):
         transaction.execute(
             table.delete().where(table.c.service == service, table.c.cluster_id.in_(ids))

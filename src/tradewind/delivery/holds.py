@@ -59,12 +59,10 @@ def pin(transaction: Transaction, service: str, asked: Pin, caller: Caller) -> A
         if rollout.is_deploy and rollout.phase != "undoing"
     ]
     for _, placement in found:
-        placement.pinned, placement.owed = (
-            True,
-            placement.owed if placement.owed in REMOVALS else None,
-        )
+        placement.pinned = True
+        placement.owed = placement.owed if placement.owed in REMOVALS else None
         if placement.rollout_id in deploys:  # so that it is not undone either
-            placement.rollout_id = None
+            placement.rollout_id, placement.on_trial = None, False
     _save(transaction, found, "pinned", caller)
     targets.take_out(transaction, deploys, [cluster.id for cluster, _ in found], "pinned", "")
     result = Affected(service=service, clusters=[cluster.name for cluster, _ in found])

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from tradewind.delivery.tables import inputs, placements
 from tradewind.delivery.values import Resolved
 from tradewind.protocol.messages import (
+    ADOPTED,
     REMOVALS,
     Action,
     Removal,
@@ -156,7 +157,7 @@ def place(
             placement.restarted_at = datetime.fromtimestamp(transaction.now, UTC).isoformat()
         else:
             placement.group_name = placement.group_name or move.group_name
-            placement.placed_as = move.group_name
+            enter_group(placement, move.group_name, is_afresh=origin.why == "unpin")
             placement.chosen_by = (origin.is_choice and origin.rollout_id) or 0
             if _is_there_already(kind, placement, move):
                 placement.on_trial &= origin.on_trial
@@ -176,6 +177,13 @@ def place(
     save(transaction, (placement for placement, _ in moves))
 
 
+def enter_group(placement: Placement, group: str, *, is_afresh: bool = False) -> None:
+    """What it ran outside this group's rollouts is nothing for the group to roll back to."""
+    if is_afresh or placement.placed_as not in ("", group):
+        placement.good_versions = [name for name in placement.good_versions if name == ADOPTED]
+    placement.placed_as = group
+
+
 def _leave_version(placement: Placement, kind: Kind, move: Move, origin: Origin) -> None:
     """Notes what there is to go back to."""
     if kind == "rollback":
@@ -184,8 +192,9 @@ def _leave_version(placement: Placement, kind: Kind, move: Move, origin: Origin)
         placement.fallback_version = placement.fallback_inputs = None
     elif _is_worth_returning_to(placement):
         placement.fallback_version, placement.fallback_inputs = placement.version, placement.inputs
-    if placement.on_trial and placement.version != placement.fallback_version:
-        placement.good_versions = [v for v in placement.good_versions if v != placement.version]
+    others = [name for name in placement.good_versions if name != placement.version]
+    if placement.on_trial and placement.version != move.version and (others or kind == "rollback"):
+        placement.good_versions = others
 
 
 def _is_worth_returning_to(placement: Placement) -> bool:

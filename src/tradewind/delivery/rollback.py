@@ -46,13 +46,13 @@ def _changed_last(found: list[Placement]) -> list[Placement]:
 
 def _just_undone(found: list[Placement]) -> dict[str, int]:
     """The groups whose last change was an automatic rollback, each with that rollout."""
-    latest = (
-        max(group, key=lambda p: (p.chosen_by, p.why == "undo"))
-        for group in _by_group(found).values()
-    )
-    return {
-        p.group_name: p.chosen_by for p in latest if p.why == "undo" and p.placed_by == p.chosen_by
-    }
+    undone = {}
+    for name, group in _by_group(found).items():
+        last = max(group, key=lambda placement: (placement.chosen_by, placement.why == "undo"))
+        is_undo = last.why == "undo" and last.placed_by == last.chosen_by
+        if is_undo and not any(placement.on_trial for placement in group):
+            undone[name] = last.chosen_by
+    return undone
 
 
 def _on_newest_version(found: list[Placement], deployed: Deployed) -> list[Placement]:
@@ -129,7 +129,7 @@ def rollback(
         if to or history[-1:] == [here[0].version]:
             [(name, _)] = Counter(chosen[placement.cluster_id] for placement in here).most_common(1)
             # At once, so that no cluster joins to the bad version meanwhile.
-            history = _default_after(history, name)
+            history = _default_after(history, name, is_named=bool(to))
             catalog.set_defaults(transaction, service, group, history)
             catch_up.redirect(
                 transaction, service, group, next(reversed(history), None), by=rollout.id
@@ -175,10 +175,13 @@ def _forget(
     placements.save(transaction, found)
 
 
-def _default_after(history: list[str], name: str) -> list[str]:
+def _default_after(history: list[str], name: str, *, is_named: bool) -> list[str]:
     if name == ADOPTED:  # it exists only in the clusters that had it
         return []
-    return catalog.rewound(history, name) if name in history else [*history[:-1], name]
+    if name in history:
+        return catalog.rewound(history, name)
+    # What only some clusters ran was never the whole group's.
+    return [*history[:-1], name] if is_named or len(history) < 2 else history[:-1]
 
 
 def _by_group(found: list[Placement]) -> dict[str, list[Placement]]:

@@ -65,7 +65,7 @@ def resume(transaction: Transaction, rollout_id: int, asked: Exceptions, caller:
     rollout = _steered(transaction, rollout_id, caller)
     if rollout.state == "succeeded":
         return
-    if rollout.state == "halted":
+    if rollout.state == "halted" and rollout.phase == "going":
         retrying.reopen(transaction, rollout, actor=caller.name)
     elif _going(rollout).state == "paused":
         store.record(transaction, rollout, "resumed", actor=caller.name)
@@ -94,7 +94,7 @@ def retry(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
 def skip(transaction: Transaction, rollout_id: int, names: list[str], caller: Caller) -> None:
     """The clusters keep what they have, and do not catch up. A halted rollout goes on."""
     connection, rollout = transaction.connection, _steered(transaction, rollout_id, caller)
-    if rollout.state != "halted":
+    if rollout.state != "halted" or rollout.phase != "going":
         _going(rollout)
     parts = _parts(transaction, rollout)
     chosen = {clusters.find(connection, n).id: n for n in names}

@@ -27,8 +27,12 @@ from tradewind.storage.database import Transaction
 
 def advance(transaction: Transaction, rollout: Rollout) -> None:
     """Goes on until the rollout has to wait, or has ended."""
-    is_at_rest = rollout.phase == "queued" or (rollout.phase == "passed" and rollout.failure)
-    if is_at_rest or not rollout.is_open:
+    has_failed_in_release = rollout.is_only_watched and rollout.failure
+    if (
+        rollout.phase == "queued"
+        or has_failed_in_release
+        or not (rollout.is_open and rollout.open_stages)
+    ):
         return
     thaw = None if rollout.phase == "undoing" else telling.recall(transaction, rollout)
     while rollout.is_open:
@@ -100,7 +104,7 @@ def _pass_wave(transaction: Transaction, rollout: Rollout) -> None:
         rollout.enter_wave(rollout.wave + 1)
         rollout.message = ""  # so that a second wait for the same reason is news
         return
-    rollout.phase = "passed"
+    rollout.phase = "through" if rollout.release_id else "passed"
     if rollout.release_id:
         store.wake_release(transaction, rollout)
     else:
@@ -109,7 +113,7 @@ def _pass_wave(transaction: Transaction, rollout: Rollout) -> None:
 
 def _fail(transaction: Transaction, rollout: Rollout, cause: str) -> steps.Wait | None:
     rollout.failure = cause
-    if rollout.phase == "passed":  # its release undoes the later steps first
+    if rollout.is_only_watched:  # its release undoes the later steps first
         store.wake_release(transaction, rollout)
         return steps.Wait(inf, f"it has failed, and waits for its release: {cause}")
     if rollout.stage.rolls_back:

@@ -143,7 +143,8 @@ def errand(connection: sa.Connection, run_id: int) -> Errand | Result:
         rows = [
             r for r in rows if r.state in states and (subject is not rollout or r.wave == run.wave)
         ]
-        if not rows and check and run.moment != "before":
+        is_expected = any(wave.size for wave in subject.plan.waves)
+        if not rows and check and is_expected and run.moment != "before":
             return Result("inconclusive", "none of its clusters is online and healthy")
         record = catalog.record(connection, str(subject.service))
         chosen = [(row, Inputs(row.version, record.policy(stage))) for row in rows]

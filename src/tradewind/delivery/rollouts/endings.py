@@ -1,5 +1,6 @@
 """Ending a rollout, and making final what it has proved."""
 
+from itertools import takewhile
 from typing import cast
 
 import sqlalchemy as sa
@@ -8,8 +9,9 @@ from tradewind.delivery import catalog, catch_up, placements, tables
 from tradewind.delivery.catch_up import Debt
 from tradewind.delivery.placements import Kind
 from tradewind.delivery.rollouts import moves, store
+from tradewind.delivery.rollouts.standing import failing_stages
 from tradewind.delivery.rollouts.store import MOVES, Rollout
-from tradewind.delivery.rollouts.targets import DONE, IN_WAVES, IS_IN, IS_TOLD, OUT, cluster_ids
+from tradewind.delivery.rollouts.targets import DONE, IN_WAVES, IS_IN, IS_TOLD, cluster_ids
 from tradewind.delivery.tables import targets
 from tradewind.engine.ticks import wake
 from tradewind.fleet import clusters
@@ -36,7 +38,10 @@ def end(
     if rollout.phase == "going":
         passed = [number for number in rollout.open_waves if number < rollout.wave]
         _change_told(transaction, rollout, passed, targets.c.state.in_(DONE), has_passed=True)
-    for stage in filter(rollout.has_passed, rollout.open_stages):
+    failing = failing_stages(transaction.connection, rollout) if rollout.failure else set()
+    for stage in takewhile(
+        lambda one: rollout.has_passed(one) and one not in failing, rollout.open_stages
+    ):
         close(transaction, rollout, stage)
     catch_up.wake_if_owed(transaction, _placements.c.service == rollout.service)
 
@@ -58,9 +63,7 @@ def close(transaction: Transaction, rollout: Rollout, stage: str) -> None:
     store.save(transaction, rollout)
     waves = list(rollout.plan.span(stage))
     if rollout.kind != "restart":
-        _change_told(
-            transaction, rollout, waves, targets.c.state.not_in(("failed", *OUT)), on_trial=False
-        )
+        _change_told(transaction, rollout, waves, sa.true(), on_trial=False)
         _change_told(transaction, rollout, waves, IS_IN, owed=None)
     _owe_untold(transaction, rollout, waves)
     dequeue = targets.update().where(IN_WAVES, targets.c.state == "queued").values(state="offline")

@@ -37,7 +37,7 @@ def create(
             resolved = catch_up.resolve_or_warn(transaction, resolver, group, cluster, warnings)
             has = current.get(cluster.id)
             if has and resolved and has.inputs == resolved.digest and has.action not in REMOVALS:
-                has.placed_as = group
+                placements.enter_group(has, group)
                 placements.save(transaction, [has])
             elif resolved:
                 changing.append(cluster)

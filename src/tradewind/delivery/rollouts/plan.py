@@ -87,7 +87,9 @@ def deal(
     is_approval_due = False
     for spec in [*specs, WaveSpec()]:
         is_approval_due |= spec.approval  # a wave that draws nobody passes its approval on
-        drawn = list(_draw(spec, left, group_size, may_draw_away=not dealt or are_most_away))
+        drawn = list(
+            _draw(spec, left, group_size, may_draw_away=are_most_away or not (dealt or spec.by))
+        )
         taken = {candidate.cluster.id for _, chosen in drawn for candidate in chosen}
         left = [candidate for candidate in left if candidate.cluster.id not in taken]
         for label, chosen in drawn:
@@ -116,7 +118,9 @@ def _draw(
         by_value = defaultdict(list)
         for candidate in pool:
             by_value[candidate.cluster.labels[spec.by]].append(candidate)
-        yield from ((f"{spec.by}={value}", by_value[value]) for value in sorted(by_value))
+        for value, chosen in sorted(by_value.items()):
+            if may_draw_away or chosen[0].fitness != Fitness.AWAY:
+                yield f"{spec.by}={value}", chosen
     elif pool and (size is None or size >= len(left)):
         yield selector, pool
     elif pool and (may_draw_away or pool[0].fitness != Fitness.AWAY):

@@ -59,8 +59,16 @@ class Planner:
             resolved = resolver.resolve(group, cluster.name, cluster.labels)
             self.resolved[resolved.digest] = resolved
             target = Target(cluster, 0, group, version.name, resolved.digest)
+            if placement and placement.on_trial and placement.inputs == resolved.digest:
+                target = target._replace(is_on_trial=True)
             is_there = not again and _has_settled_on(placement, resolved.digest)
             (others if is_there else changing).append(target)
+        if (
+            is_default
+            and others
+            and all(self._candidate(t).fitness == Fitness.AWAY for t in changing)
+        ):
+            changing, others = [], others + changing  # a repeat: they are owed it already
         stage = Stage(
             timeout=self.record.timeout(group),
             tolerance=policy.tolerance(len(clusters)),
@@ -70,7 +78,13 @@ class Planner:
             checks=policy.checks if changing else [],
         )
         first = self._add(group, stage, changing, others)
-        if not changing and stage.becomes_default and not is_default:
+        # Or one could pin each canary in turn, and never come to the approval.
+        has_begun = any(
+            self.current[t.cluster.id].version == version.name
+            for t in others
+            if t.state == "pinned"
+        )
+        if (has_begun or not changing) and stage.becomes_default and not is_default:
             first.approval = policy.has_approval
         for number, spec in enumerate(policy.waves or [], 1):
             if changing and not self.is_partial and is_idle(spec, clusters):
@@ -121,12 +135,12 @@ class Planner:
 
     def _turn(self, target: Target) -> tuple[bool, float]:
         """A version that is tried again starts where it was tried before."""
-        placement = self.current.get(target.cluster.id)
-        has_it = bool(placement and placement.on_trial and placement.inputs == target.inputs)
-        return not has_it, lot(self.record.name, target.cluster.name)
+        return not target.is_on_trial, lot(self.record.name, target.cluster.name)
 
     def _candidate(self, target: Target) -> Candidate:
         cluster, placement = target.cluster, self.current.get(target.cluster.id)
+        if target.is_on_trial:  # whatever has become of it, the version may be the cause
+            return Candidate(cluster, Fitness.FIT)
         if not cluster.online or (placement and placement.suspended):
             return Candidate(cluster, Fitness.AWAY)
         is_unhealthy = placement and placement.is_unhealthy_apart_from(target.inputs)

@@ -56,6 +56,8 @@ class Standing:
     here: Tally
     # In the earlier waves of the same group.
     earlier: Tally = field(default_factory=Tally)
+    # Too many clusters have failed in a group that it had passed.
+    has_failed_behind: bool = False
     # Clusters that are back, and whose wave has gone by.
     stragglers: int = 0
     # Since when the longest wait for one of the group's clusters has lasted.
@@ -92,7 +94,7 @@ class Standing:
 def next_step(at: Standing, now: float) -> Step:
     if now >= at.deadline(at.unsettled_since):
         return _expire(at, now)
-    if at.failures > at.tolerance:
+    if at.failures > at.tolerance or at.has_failed_behind:
         return Fail()
     if cause := failed_check(at.runs):
         return Fail(cause)

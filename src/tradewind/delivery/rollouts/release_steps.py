@@ -66,16 +66,22 @@ def _step(transaction: Transaction, release: Rollout, parts: list[Rollout]) -> W
             for part in here:
                 part.phase, part.state = "going", "running"
                 advance(transaction, part)
-        case None if release.wave + 1 < len(release.plan.waves):
-            release.enter_wave(release.wave + 1)
         case None:
-            stop(
-                transaction,
-                release,
-                "succeeded",
-                ", ".join(f"{p.service} {p.version}" for p in parts),
-            )
+            _pass_step(transaction, release, parts)
     return None
+
+
+def _pass_step(transaction: Transaction, release: Rollout, parts: list[Rollout]) -> None:
+    for part in parts:
+        if part.phase == "through":
+            part.phase = "passed"
+            store.save(transaction, part)
+    if release.wave + 1 < len(release.plan.waves):
+        release.enter_wave(release.wave + 1)
+    else:
+        stop(
+            transaction, release, "succeeded", ", ".join(f"{p.service} {p.version}" for p in parts)
+        )
 
 
 def begin_undo(
@@ -122,7 +128,7 @@ def stop(
     """What has passed stays, and a rollback that is under way goes on."""
     for found in store.of_release(transaction.connection, release.id):
         part = store.load(transaction.connection, found.id)
-        if part.is_open and part.phase == "passed" and part.failure:
+        if part.is_open and part.is_only_watched and part.failure:
             endings.end(transaction, part, "halted", part.failure)
         elif part.is_open and part.phase == "passed":
             endings.end(transaction, part, "succeeded", outcome(transaction.connection, part))

@@ -12,7 +12,7 @@ from tradewind.delivery.rollouts import check_runs
 from tradewind.delivery.rollouts.progress import RECONNECT_SECONDS, Standing, Tally
 from tradewind.delivery.rollouts.steps import Wait
 from tradewind.delivery.rollouts.store import Rollout
-from tradewind.delivery.rollouts.targets import AWAY, DONE, IS_IN, OF_ROLLOUT, UNDER_WAY
+from tradewind.delivery.rollouts.targets import AWAY, DONE, IN_WAVES, IS_IN, OF_ROLLOUT, UNDER_WAY
 from tradewind.delivery.tables import targets
 from tradewind.fleet.clusters import clusters
 from tradewind.storage.database import Transaction
@@ -37,6 +37,11 @@ _WATCHED = (
     .group_by(*_KINDS)
 )
 _SO_FAR, _UNDONE = _WATCHED.where(SO_FAR), _WATCHED.where(targets.c.undone)
+_FAILURES = (
+    sa.select(targets.c.wave, sa.func.count())
+    .where(IN_WAVES, targets.c.state == "failed", ~targets.c.excused)
+    .group_by(targets.c.wave)
+)
 _CUT_OFF = (
     sa.select(targets.c.cluster_id)
     .join_from(targets, clusters)
@@ -71,11 +76,12 @@ def read(transaction: Transaction, rollout: Rollout) -> Standing:
         waves_begun=rollout.wave - span.start + (rollout.wave_started_at is not None),
         here=_tally(row for row in rows if row.wave == rollout.wave),
         earlier=_tally(row for row in rows if row.wave < rollout.wave),
+        has_failed_behind=bool(span.start and failing_stages(connection, rollout)),
         stragglers=connection.execute(_STRAGGLERS, this).scalar_one() if rollout.wave else 0,
         unsettled_since=_oldest(rows),
         started_at=rollout.wave_started_at,
         bake_until=rollout.bake_until,
-        is_only_watched=rollout.phase == "passed",
+        is_only_watched=rollout.is_only_watched,
         is_approved=rollout.is_approved,
         is_paused=rollout.state == "paused",
         freeze=_freeze(transaction, rollout, this),
@@ -96,6 +102,16 @@ def read_undoing(transaction: Transaction, rollout: Rollout) -> Standing:
         unsettled_since=_oldest(rows),
         server_up_since=transaction.up_since,
     )
+
+
+def failing_stages(connection: sa.Connection, rollout: Rollout) -> set[str]:
+    """Those in which more clusters have failed than may."""
+    failures: Counter[str] = Counter()
+    for wave, count in connection.execute(
+        _FAILURES, {"id": rollout.id, "waves": rollout.open_waves}
+    ):
+        failures[rollout.plan.waves[wave].stage] += count
+    return {name for name, count in failures.items() if count > rollout.plan.stages[name].tolerance}
 
 
 def _tally(rows: Iterable[Any]) -> Tally:

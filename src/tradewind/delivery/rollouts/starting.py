@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from tradewind.access.tokens import Caller
-from tradewind.delivery import freezes
+from tradewind.delivery import freezes, tables
 from tradewind.delivery.rollouts import endings, store, targets
 from tradewind.delivery.rollouts.standing import freezes_for
 from tradewind.delivery.rollouts.store import MOVES, Rollout
@@ -45,6 +45,14 @@ def create(
     ]:
         seen.add(older[0].id)
         _make_way(transaction, older[0], rollout, ids, covers)
+    _adopt(transaction, rollout, [target for target in planned if target.is_on_trial])
+
+
+def _adopt(transaction: Transaction, rollout: Rollout, tried: list[Target]) -> None:
+    """What an earlier rollout left on trial with the same inputs, this one undoes if it fails."""
+    keys = [{"cluster_id": target.cluster.id, "rollout_id": rollout.id} for target in tried]
+    transaction.update(tables.targets, [key | {"on_trial": True} for key in keys])
+    transaction.update(tables.placements, [key | {"service": rollout.service} for key in keys])
 
 
 def _make_way(

@@ -19,8 +19,8 @@ Cause = Literal["command", "auto", "release", "pin", "relabel", "unpin", "catch-
 DEPLOYS = ("deploy", "redeploy")
 # These choose no version: they bring clusters to one that has been chosen before.
 MOVES: tuple[Cause, ...] = ("relabel", "unpin", "catch-up")
-# Only a release's rollouts are ever `queued`, or stay `passed`.
-Phase = Literal["queued", "going", "passed", "undoing"]
+# Only a release's parts are `queued` before their step, or `through` their waves before it passes.
+Phase = Literal["queued", "going", "through", "passed", "undoing"]
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,10 @@ class Rollout:
         return self.kind in DEPLOYS
 
     @property
+    def is_only_watched(self) -> bool:
+        return self.phase in ("through", "passed")
+
+    @property
     def stage(self) -> Stage:
         return self.plan.stages[self.plan.waves[self.wave].stage]
 
@@ -87,7 +91,7 @@ class Rollout:
         return " ".join(filter(None, [self.kind, self.service, self.version]))
 
     def has_passed(self, stage: str) -> bool:
-        if self.phase == "going":
+        if self.phase == "going" and not self.release_id:
             return self.plan.span(stage).stop <= self.wave
         return self.phase == "passed" and not self.failure
 

@@ -34,6 +34,8 @@ class Target(NamedTuple):
     state: str = "queued"
     # False if it only goes along, since it has the version already or is pinned.
     is_dealt: bool = True
+    # It has these inputs already, from a rollout that did not pass them.
+    is_on_trial: bool = False
 
 
 class News(NamedTuple):

@@ -56,7 +56,8 @@ def tell(transaction: Transaction, rollout: Rollout, count: int) -> None:
     away, going = [], defaultdict(list)
     for one in due:
         placement = current.get((one.cluster_id, service)) or Placement(service, one.cluster_id)
-        if state := _why_away(placement, kind, one.online):
+        has_it = one.on_trial and placement.inputs == one.inputs and placement.state != "failed"
+        if not has_it and (state := _why_away(placement, kind, one.online)):
             away.append({"rollout_id": rollout.id, "cluster_id": one.cluster_id, "state": state})
         else:
             # A retry must not take what this rollout broke for an older fault.
@@ -81,8 +82,10 @@ def as_told(
 ) -> dict[str, Any]:
     """The change to a target whose cluster has just been placed."""
     state: str = placement.state
-    if state not in DONE and (placement.suspended or not online):
-        state = "suspended" if placement.suspended else "offline"
+    if state not in DONE and placement.suspended:
+        state = "suspended"
+    elif not online and placement.action == "rollback":
+        state = "offline"  # not waited for: it has the rollback when it returns
     return {
         "rollout_id": rollout.id,
         "cluster_id": placement.cluster_id,

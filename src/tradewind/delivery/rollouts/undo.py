@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from tradewind.delivery import catalog, placements
 from tradewind.delivery.placements import Move, Origin, Placement
 from tradewind.delivery.rollouts import endings, store
-from tradewind.delivery.rollouts.store import Rollout
+from tradewind.delivery.rollouts.store import MOVES, Rollout
 from tradewind.delivery.rollouts.summaries import failures, outcome
 from tradewind.delivery.rollouts.targets import IN_WAVES, OF_ROLLOUT
 from tradewind.delivery.rollouts.telling import as_told
@@ -63,7 +63,12 @@ def begin(
             transaction, rollout, "halted" if touched else if_untouched, cause, actor=actor
         )
     moves = [(p, Move(p.group_name, str(p.fallback_version), p.fallback_inputs)) for _, p in going]
-    placements.place(transaction, "rollback", moves, Origin("undo", rollout.id, is_choice=True))
+    placements.place(
+        transaction,
+        "rollback",
+        moves,
+        Origin("undo", rollout.id, is_choice=rollout.cause not in MOVES),
+    )
     changes = [
         as_told(transaction, rollout, placement, row.online)
         | {

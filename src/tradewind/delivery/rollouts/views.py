@@ -103,6 +103,7 @@ class RolloutSummary(View):
 
 class RolloutView(RolloutSummary):
     revision: int
+    phase: store.Phase
     skips_checks: bool
     overridden_freezes: list[str]
     wave: int
