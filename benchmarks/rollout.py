@@ -169,7 +169,7 @@ async def measure(sandbox: Sandbox, wave: int, samples: int) -> dict[str, list[f
         bench = Bench(sandbox, Crowd(tasks), wave)
         await bench.crowd.connect(sandbox.api.server, tokens)
         await asyncio.to_thread(sandbox.await_online)
-        gc.freeze()  # the simulator's own pauses are not the server's
+        gc.disable()  # the simulator's own pauses are not the server's
         await bench.good_rollout()
         gaps["next_wave"] = []
         while len(gaps["next_wave"]) < samples:

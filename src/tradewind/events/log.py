@@ -23,7 +23,6 @@ events = sa.Table(
     sa.Index(None, "cluster", "id"),
     sqlite_autoincrement=True,
 )
-_APPEND = events.insert()
 
 
 @dataclass(frozen=True)
@@ -48,9 +47,8 @@ def event(
 
 
 def append(transaction: Transaction, *new: dict[str, Any]) -> None:
-    if new:
-        transaction.execute(_APPEND, [{**entry, "at": transaction.now} for entry in new])
-        transaction.signals.update(Appended(kind) for kind in {entry["type"] for entry in new})
+    transaction.insert(events, [{**entry, "at": transaction.now} for entry in new])
+    transaction.signals.update(Appended(kind) for kind in {entry["type"] for entry in new})
 
 
 def last_id(connection: sa.Connection) -> int:

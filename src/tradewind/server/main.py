@@ -112,7 +112,8 @@ async def _serve(server: Server, listener: socket.socket) -> None:
         timeout_graceful_shutdown=1,
     )
     gc.freeze()
-    gc.set_threshold(20_000)
+    # Above what a wave of thousands allocates, or each would pause for a pass that finds nothing.
+    gc.set_threshold(200_000)
     server.database.after_commit.append(after_commit)
     try:
         async with asyncio.TaskGroup() as tasks:

@@ -44,13 +44,19 @@ class Transaction:
         # Beware that named tuples of different classes are equal if their fields are.
         self.signals: set[Hashable] = set()
 
+    def insert(self, table: sa.Table, rows: Rows) -> None:
+        if rows:
+            bulk.insert(self.connection, table, rows, overwrite=False)
+
     def upsert(self, table: sa.Table, rows: Rows) -> None:
         """Inserts rows, or overwrites the given columns of those whose primary key exists."""
-        bulk.upsert(self.connection, table, rows)
+        if rows:
+            bulk.insert(self.connection, table, rows, overwrite=True)
 
     def update(self, table: sa.Table, rows: Rows) -> None:
         """Each row holds a primary key, and the columns to change."""
-        bulk.update(self.connection, table, rows)
+        if rows:
+            bulk.update(self.connection, table, rows)
 
 
 def in_batches(items: Iterable[_Item], size: int = 5000) -> Iterator[list[_Item]]:

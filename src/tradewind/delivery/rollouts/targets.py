@@ -1,5 +1,6 @@
 """A rollout's clusters, and the news of them that reaches it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -45,11 +46,6 @@ class News(NamedTuple):
     new_message: str
 
 
-def _among(column: sa.ColumnElement[str], names: Collection[str]) -> sa.ColumnElement[bool]:
-    """Unlike `in_`, this works in a statement that is run for many rows."""
-    return sa.or_(*(column == name for name in names))
-
-
 _IDS: sa.BindParameter[list[int]] = sa.bindparam("ids", expanding=True)
 _TOUCH = (
     rollouts.update()
@@ -59,16 +55,10 @@ _TOUCH = (
 )
 _SET = (
     targets.update()
-    .where(targets.c.rollout_id == sa.bindparam("rollout"))
-    .where(targets.c.cluster_id == sa.bindparam("cluster"))
-    .where(IS_TOLD, ~_among(targets.c.state, OUT))
+    .where(OF_ROLLOUT, targets.c.cluster_id.in_(_IDS), IS_TOLD, IS_IN)
     .values(
-        state=sa.bindparam("new_state"),
-        message=sa.bindparam("new_message"),
-        was_healthy=targets.c.was_healthy | _among(targets.c.state, DONE),
-        since=sa.case(
-            (_among(targets.c.state, UNDER_WAY), targets.c.since), else_=sa.bindparam("now")
-        ),
+        was_healthy=targets.c.was_healthy | targets.c.state.in_(DONE),
+        since=sa.case((targets.c.state.in_(UNDER_WAY), targets.c.since), else_=sa.bindparam("now")),
     )
 )
 _STILL_BUSY = sa.select(rollouts.c.id).where(
@@ -109,7 +99,7 @@ def insert(transaction: Transaction, rollout_id: int, planned: list[Target]) -> 
         }
         for target in planned
     ]
-    transaction.upsert(targets, rows)
+    transaction.insert(targets, rows)
 
 
 def update(transaction: Transaction, news: Iterable[News]) -> None:
@@ -118,7 +108,12 @@ def update(transaction: Transaction, news: Iterable[News]) -> None:
         if not (running := _touch(transaction, {item.rollout for item in batch})):
             continue
         batch = [item for item in batch if item.rollout in running]
-        transaction.execute(_SET, [item._asdict() | {"now": transaction.now} for item in batch])
+        alike = defaultdict(list)
+        for rollout_id, cluster_id, state, message in batch:
+            alike[rollout_id, state, message].append(cluster_id)
+        for (rollout_id, state, message), ids in alike.items():
+            change = {"state": state, "message": message, "now": transaction.now}
+            transaction.execute(_SET, {"id": rollout_id, "ids": ids, **change})
         # A tick is worth its cost only when the wave may have passed, failed or got room.
         busy = set(transaction.connection.scalars(_STILL_BUSY, {"ids": list(running)}))
         failed = {item.rollout for item in batch if item.new_state == "failed" and item.rollout}
