@@ -20,6 +20,7 @@ from tradewind.protocol.messages import (
     State,
 )
 from tradewind.storage.database import Transaction, in_batches
+from tradewind.storage.id_lists import among
 
 # `redeploy` runs even where nothing has changed.
 Kind = Literal["deploy", "redeploy", "rollback", "restart", Removal]
@@ -96,7 +97,7 @@ _ALL = sa.select(*(placements.c[column.name] for column in fields(Placement)))
 _OF_SERVICE = _ALL.where(placements.c.service == sa.bindparam("service"))
 AMONG_KEYS = sa.and_(
     placements.c.service.in_(sa.bindparam("services", expanding=True)),
-    placements.c.cluster_id.in_(sa.bindparam("clusters", expanding=True)),
+    among(placements.c.cluster_id, "clusters"),
 )
 _BY_KEYS = _ALL.where(AMONG_KEYS)
 
@@ -128,7 +129,7 @@ def rows_by_keys(
         by_service[service].append(cluster_id)
         by_cluster[cluster_id].append(service)
     if len(by_service) <= len(by_cluster):
-        asks = [([name], ids) for name, many in by_service.items() for ids in in_batches(many)]
+        asks = [([name], ids) for name, ids in by_service.items()]
     else:
         asks = [(names, [one]) for one, many in by_cluster.items() for names in in_batches(many)]
     for names, ids in asks:

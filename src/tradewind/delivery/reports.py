@@ -11,7 +11,8 @@ from tradewind.delivery.rollouts import targets
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import clusters
 from tradewind.protocol.messages import ADOPTED, REMOVALS, Report
-from tradewind.storage.database import Transaction, in_batches
+from tradewind.storage.database import Transaction
+from tradewind.storage.id_lists import among
 
 MAX_TEXT = 2000
 MAX_REPAIRS = 20
@@ -19,9 +20,7 @@ _REPORTED = (
     *("service", "cluster_id", "state", "message", "applied", "running"),
     *("has_worked", "good_versions", "repaired_at"),
 )
-_NAMES = sa.select(clusters.c.id, clusters.c.name).where(
-    clusters.c.id.in_(sa.bindparam("ids", expanding=True))
-)
+_NAMES = sa.select(clusters.c.id, clusters.c.name).where(among(clusters.c.id, "ids"))
 _DELETE = tables.placements.delete().where(
     tables.placements.c.service == sa.bindparam("gone_service"),
     tables.placements.c.cluster_id == sa.bindparam("gone_cluster"),
@@ -31,11 +30,8 @@ _DELETE = tables.placements.delete().where(
 def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) -> None:
     """`reports` is keyed by the sender's cluster, so none can speak for another."""
     found = placements.by_keys(transaction.connection, reports)
-    names = {
-        row.id: row.name
-        for ids in in_batches({cluster_id for cluster_id, _ in found})
-        for row in transaction.execute(_NAMES, {"ids": ids})
-    }
+    rows = transaction.execute(_NAMES, {"ids": [cluster_id for cluster_id, _ in found]})
+    names = {row[0]: row[1] for row in rows.all()}
     changed, removed, news, events = [], [], [], []
     for key, placement in found.items():
         before = dict(vars(placement))

@@ -11,6 +11,7 @@ from tradewind.delivery.tables import IS_OPEN, rollouts, targets
 from tradewind.engine.ticks import wake
 from tradewind.fleet.clusters import Cluster
 from tradewind.storage.database import Transaction, in_batches
+from tradewind.storage.id_lists import among
 
 DONE = ("healthy", "drifted", "removed")
 UNDER_WAY = ("pending", "progressing")
@@ -55,7 +56,7 @@ _TOUCH = (
 )
 _SET = (
     targets.update()
-    .where(OF_ROLLOUT, targets.c.cluster_id.in_(_IDS), IS_TOLD, IS_IN)
+    .where(OF_ROLLOUT, among(targets.c.cluster_id, "ids"), IS_TOLD, IS_IN)
     .values(
         was_healthy=targets.c.was_healthy | targets.c.state.in_(DONE),
         since=sa.case((targets.c.state.in_(UNDER_WAY), targets.c.since), else_=sa.bindparam("now")),
