@@ -3,9 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 from tradewind.documents.models import Document
+
+if TYPE_CHECKING:  # `publish` loads this file, and need not load aiohttp
+    from tradewind.connections.calls import Response
 
 Outcome = Literal["passed", "failed", "inconclusive"]
 
@@ -16,17 +19,8 @@ class Result(NamedTuple):
     value: float | None = None
 
 
-class Answer(Protocol):
-    @property
-    def status(self) -> int: ...
-    @property
-    def headers(self) -> Any: ...
-    @property
-    def body(self) -> bytes: ...
-
-
 class Caller(Protocol):
-    async def __call__(self, connection: str, method: str, path: str, **options: Any) -> Answer:
+    async def __call__(self, connection: str, method: str, path: str, **options: Any) -> "Response":
         """An HTTP request to a connection, with its credentials. `options` are aiohttp's."""
 
 

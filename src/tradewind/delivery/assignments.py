@@ -46,8 +46,7 @@ def desired(
     )
     for ids in in_batches(whole):
         rows += connection.execute(_ASSIGNED.where(placements.c.cluster_id.in_(ids)))
-    stored = _by_digest(connection, _INPUTS, {row.inputs for row in rows})
-    decoded = {digest: msgspec.msgpack.decode(data, type=Inputs) for digest, data in stored.items()}
+    decoded = stored_inputs(connection, {row.inputs for row in rows})
     found = {cluster_id: Desired([]) for cluster_id in whole}
     to_send_along = []
     for cluster_id, service, attempt, revision, action, suspended, restarted_at, digest in rows:
@@ -62,6 +61,11 @@ def desired(
         if source in small and len(message.sources) < MAX_SOURCES_ALONG:
             message.sources[source] = small[source]
     return found
+
+
+def stored_inputs(connection: sa.Connection, digests: set[str]) -> dict[str, Inputs]:
+    stored = _by_digest(connection, _INPUTS, digests)
+    return {digest: msgspec.msgpack.decode(data, type=Inputs) for digest, data in stored.items()}
 
 
 def _by_digest(

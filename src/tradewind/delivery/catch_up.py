@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from tradewind.delivery import catalog, freezes, placements, tables
 from tradewind.delivery.placements import Kind, Move, Origin, Placement
-from tradewind.delivery.tables import IS_OPEN, rollouts
+from tradewind.delivery.tables import IS_OPEN, IS_OWED, rollouts
 from tradewind.delivery.values import Resolved, Resolver
 from tradewind.engine.ticks import Tick, wake, wake_at
 from tradewind.errors import Invalid
@@ -21,7 +21,6 @@ TICK = "catch-up"
 Wanted = tuple[Resolver, str, Cluster]  # a version, for this group, on this cluster
 
 _table = tables.placements
-_IS_OWED = _table.c.owed.is_not(None)
 # It has never connected, so whatever it gets is its first install, which no freeze holds.
 _IS_NEW = clusters.c.online_changed_at.is_(None)
 _IS_IN_NEWER_HANDS = (sa.func.coalesce(_table.c.rollout_id, 0) > _table.c.owed_by) & (
@@ -30,7 +29,7 @@ _IS_IN_NEWER_HANDS = (sa.func.coalesce(_table.c.rollout_id, 0) > _table.c.owed_b
 _DUE = (
     sa.select(*clusters.c[Cluster._fields], _table.c.service, _IS_NEW.label("is_new"))
     .join_from(_table, clusters)
-    .where(_IS_OWED, clusters.c.online | _IS_NEW, ~_IS_IN_NEWER_HANDS)
+    .where(IS_OWED, clusters.c.online | _IS_NEW, ~_IS_IN_NEWER_HANDS)
     .where(~_table.c.suspended | _table.c.owed.in_(REMOVALS))
 )
 
@@ -70,12 +69,12 @@ def redirect(
 
 
 def cancel(transaction: Transaction, which: sa.ColumnElement[bool]) -> None:
-    transaction.execute(_table.delete().where(which, _IS_OWED, _table.c.inputs.is_(None)))
-    transaction.execute(_table.update().where(which, _IS_OWED).values(owed=None))
+    transaction.execute(_table.delete().where(which, IS_OWED, _table.c.inputs.is_(None)))
+    transaction.execute(_table.update().where(which, IS_OWED).values(owed=None))
 
 
 def wake_if_owed(transaction: Transaction, which: sa.ColumnElement[bool]) -> None:
-    if transaction.connection.scalar(sa.select(sa.exists().where(_IS_OWED, which))):
+    if transaction.connection.scalar(sa.select(sa.exists().where(IS_OWED, which))):
         wake(transaction, TICK, [0])
 
 

@@ -70,11 +70,18 @@ def prepare_deploy(
     is_auto = about.get("cause") == "auto"  # the record asks for it, not the publisher
     if not is_auto:
         authorize(caller, record, chosen)
+    current = placements.of_service(connection, service)
     planner = plan_deploy(
-        connection, record, version, chosen, is_partial=bool(asked.clusters), again=asked.again
+        connection,
+        record,
+        version,
+        chosen,
+        current,
+        is_partial=bool(asked.clusters),
+        again=asked.again,
     )
     if asked.clusters and about.get("cause") != "pin":
-        refuse_pinned((t.cluster, planner.current.get(t.cluster.id)) for t in planner.targets)
+        refuse_pinned((t.cluster, current.get(t.cluster.id)) for t in planner.targets)
     if not asked.skip_checks:
         require_connections(connection, planner.plan)
     placements.store_inputs(transaction, planner.resolved.values())
@@ -97,11 +104,12 @@ def plan_deploy(
     record: ServiceRecord,
     version: Version,
     chosen: dict[str, list[Cluster]],
+    current: dict[int, Placement],
     *,
     is_partial: bool,
     again: bool = False,
 ) -> Planner:
-    planner = Planner(record, placements.of_service(connection, record.name), is_partial=is_partial)
+    planner = Planner(record, current, is_partial=is_partial)
     resolver, defaults = Resolver(record, version), catalog.defaults(connection, record.name)
     for group, clusters in chosen.items():
         is_default = defaults.get(group, [])[-1:] == [version.name]

@@ -53,11 +53,7 @@ def pin(transaction: Transaction, service: str, asked: Pin, caller: Caller) -> A
     if asked.version and not asked.clusters:
         raise Invalid("to pin a version, name its clusters with --cluster")
     _, found = commands.installed(transaction, service, asked, caller)
-    deploys = [
-        rollout.id
-        for rollout in store.open_for(transaction.connection, service)
-        if rollout.is_deploy and rollout.phase != "undoing"
-    ]
+    deploys = store.advancing_deploys(transaction.connection, service)
     for _, placement in found:
         placement.pinned = True
         placement.owed = placement.owed if placement.owed in REMOVALS else None

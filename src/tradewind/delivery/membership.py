@@ -68,14 +68,12 @@ def follow_labels(
         if _is_leaving(placement, mine):
             continue
         names = {one.version for one in mine} | ({placement.version} if placement else set())
-        changed = {
-            name
+        differ = (
+            _inputs_differ(connection, record, name, group, cluster, before)
             for name in names - {""}
             if group
-            and not has_moved
-            and _inputs_differ(connection, record, name, group, cluster, before)
-        }
-        if not (has_moved or changed):
+        )
+        if not (has_moved or any(differ)):
             continue
         why = "it left the group" if has_moved else "its labels changed"
         targets.take_out(transaction, [one.rollout_id for one in mine], [cluster.id], "left", why)
@@ -149,12 +147,9 @@ def regroup(transaction: Transaction, former: ServiceRecord, record: ServiceReco
             _put_in(placement, group)
     placements.save(transaction, current.values())
     _forget_old_groups_version(transaction, record.name, moved)
-    deploys = [
-        rollout.id
-        for rollout in store.open_for(connection, record.name)
-        if rollout.is_deploy and rollout.phase != "undoing"
-    ]
-    targets.take_out(transaction, deploys if moved else [], moved, "left", "it left the group")
+    if moved:
+        deploys = store.advancing_deploys(connection, record.name)
+        targets.take_out(transaction, deploys, moved, "left", "it left the group")
     return len(current.keys() & moved)
 
 

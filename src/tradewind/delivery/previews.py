@@ -117,7 +117,9 @@ def prepare(
     preview = Preview(found, _moves(connection, record, request, current))
     if any(cohort.error for cohort in found):
         return preview
-    planner = plan_deploy(connection, record, version, chosen, is_partial=bool(request.clusters))
+    planner = plan_deploy(
+        connection, record, version, chosen, current, is_partial=bool(request.clusters)
+    )
     preview.waves, preview.notes = waves_of(planner.plan), _obstacles(connection, planner)
     for target in planner.targets:
         if target.is_dealt:

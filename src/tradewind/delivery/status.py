@@ -5,7 +5,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from tradewind.delivery import catalog
-from tradewind.delivery.tables import placements
+from tradewind.delivery.tables import IS_OWED, placements
 from tradewind.fleet.clusters import clusters, find
 from tradewind.protocol.messages import REMOVALS
 from tradewind.storage.views import View
@@ -13,13 +13,12 @@ from tradewind.storage.views import View
 State = Literal[
     "pending", "progressing", "healthy", "failed", "drifted", "offline", "orphaned", "suspended"
 ]
-_IS_OWED = placements.c.owed.is_not(None)
 _IS_LEAVING = sa.func.coalesce(placements.c.owed, placements.c.action).in_(REMOVALS)
 _STATE = sa.case(
     (placements.c.orphaned & ~_IS_LEAVING, "orphaned"),
     (placements.c.suspended, "suspended"),
-    ((placements.c.inputs.is_not(None) | _IS_OWED) & ~clusters.c.online, "offline"),
-    (_IS_OWED & ~placements.c.on_trial & (placements.c.state != "failed"), "pending"),
+    ((placements.c.inputs.is_not(None) | IS_OWED) & ~clusters.c.online, "offline"),
+    (IS_OWED & ~placements.c.on_trial & (placements.c.state != "failed"), "pending"),
     else_=placements.c.state,
 )
 _DESIRED = sa.case(
@@ -32,7 +31,7 @@ _DESIRED = sa.case(
     else_=placements.c.version,
 )
 _MESSAGE = sa.case(
-    (_IS_OWED & (placements.c.message == ""), "it has a change to catch up on"),
+    (IS_OWED & (placements.c.message == ""), "it has a change to catch up on"),
     else_=placements.c.message,
 )
 _STATUS = (

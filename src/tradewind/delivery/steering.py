@@ -1,5 +1,7 @@
 """What people do to a rollout: approve, pause, resume, retry, skip clusters and abort."""
 
+from collections.abc import Sequence
+
 import sqlalchemy as sa
 
 from tradewind.access.tokens import Caller
@@ -70,7 +72,9 @@ def resume(transaction: Transaction, rollout_id: int, asked: Exceptions, caller:
     elif _going(rollout).state == "paused":
         store.record(transaction, rollout, "resumed", actor=caller.name)
     for part in filter(lambda one: one.is_open, _with_parts(transaction, rollout)):
-        labels = transaction.connection.scalars(_LABELS, {"id": part.id}).all()
+        labels: Sequence[dict[str, str]] = []
+        if asked.override_freeze:
+            labels = transaction.connection.scalars(_LABELS, {"id": part.id}).all()
         part.state = "running" if part.state == "paused" else part.state
         starting.make_exceptions(transaction, part, labels, asked, caller)
     for part in _with_parts(transaction, rollout):

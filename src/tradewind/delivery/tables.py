@@ -171,9 +171,8 @@ placements = sa.Table(
     sa.Column("pinned", sa.Boolean, nullable=False),
     # A version is on trial until its rollout has passed it. A failure returns to the fallback.
     sa.Column("on_trial", sa.Boolean, nullable=False),
-    sa.Column(
-        "has_passed", sa.Boolean, nullable=False
-    ),  # its wave, in a rollout that was cut short
+    # Its wave has, in a rollout that was cut short.
+    sa.Column("has_passed", sa.Boolean, nullable=False),
     sa.Column("has_worked", sa.Boolean, nullable=False),
     sa.Column("fallback_version", sa.Text),
     sa.Column("fallback_inputs", sa.Text, sa.ForeignKey(inputs.c.digest)),
@@ -190,5 +189,5 @@ placements = sa.Table(
     sa.Column("good_versions", sa.JSON, nullable=False),
     sa.Column("repaired_at", sa.Double, nullable=False),
 )
-_IS_OWED = placements.c.owed.is_not(None)
-sa.Index(None, placements.c.owed, sqlite_where=_IS_OWED, postgresql_where=_IS_OWED)
+IS_OWED = placements.c.owed.is_not(None)
+sa.Index(None, placements.c.owed, sqlite_where=IS_OWED, postgresql_where=IS_OWED)

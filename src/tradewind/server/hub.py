@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol
 
 from tradewind.delivery import assignments, membership, placements, reports
@@ -24,7 +25,7 @@ from tradewind.protocol.messages import (
     ToAgent,
     ToServer,
 )
-from tradewind.server.retrying import persistently
+from tradewind.server.retrying import persistently, persistently_read
 from tradewind.storage.database import Database
 
 log = logging.getLogger(__name__)
@@ -154,27 +155,19 @@ class Hub:
                 waiting.set_result(message)
 
     async def _keep_sending(self, cluster_id: int, session: _Session, peer: Peer) -> None:
-        def fetch(digest: str) -> Fetched:
-            is_previewing = digest in session.previewing
-            with self._database.read() as connection:
-                data = assignments.source_for(
-                    connection, cluster_id, digest, is_previewing=is_previewing
-                )
-            return Fetched(digest, data)
-
         while not isinstance(message := await session.outbox.get(), tuple):
             if isinstance(message, Fetch):
-                message = await persistently(fetch, message.digest)
+                read = partial(
+                    assignments.source_for, is_previewing=message.digest in session.previewing
+                )
+                data = await persistently_read(self._database, read, cluster_id, message.digest)
+                message = Fetched(message.digest, data)
                 session.fetching.discard(message.digest)
             await peer.send(message)
         await peer.close(*message)
 
     async def _keep_telling(self) -> None:
         """One reader for all clusters, so that each hears of its changes in order."""
-
-        def read(whole: set[int], changed: set[tuple[int, str]]) -> Any:
-            with self._database.read() as connection:
-                return assignments.desired(connection, whole=whole, changed=changed)
 
         while await self._has_news.wait():
             self._has_news.clear()
@@ -187,7 +180,8 @@ class Hub:
             listening = {
                 key: self._sessions.get(key) for key in whole | {key[0] for key in changed}
             }
-            for cluster_id, desired in (await persistently(read, whole, changed)).items():
+            read = partial(assignments.desired, whole=whole, changed=changed)
+            for cluster_id, desired in (await persistently_read(self._database, read)).items():
                 if session := listening[cluster_id]:
                     session.outbox.put_nowait(desired)
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 
 from tradewind.checks import spec
 from tradewind.checks.base import Result
 from tradewind.checks.spec import Check, Moment
-from tradewind.delivery import catalog, tables
+from tradewind.delivery import assignments, catalog, tables
 from tradewind.delivery.rollouts import store
 from tradewind.delivery.rollouts.steps import RunChecks
 from tradewind.delivery.rollouts.store import Rollout
@@ -181,9 +180,5 @@ def _witnesses(
         if row.state == "queued" and row.inputs not in tried and row.id not in unfit:
             cohorts.setdefault(row.inputs, []).append(row)
     chosen = [cohort[0] for cohort in sorted(cohorts.values(), key=len)[-MAX_REHEARSALS:]]
-    query = sa.select(tables.inputs.c.data).where(tables.inputs.c.digest == sa.bindparam("digest"))
-    stored = (connection.execute(query, {"digest": row.inputs}).scalar_one() for row in chosen)
-    return [
-        (row, msgspec.msgpack.decode(data, type=Inputs))
-        for row, data in zip(chosen, stored, strict=True)
-    ]
+    stored = assignments.stored_inputs(connection, {row.inputs for row in chosen})
+    return [(row, stored[row.inputs]) for row in chosen]

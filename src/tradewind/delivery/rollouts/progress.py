@@ -167,9 +167,10 @@ def _obstacle(at: Standing, now: float) -> Wait | Fail | Halt | None:
         return Wait(inf, "")
     if at.expects_agents and now < at.server_up_since + RECONNECT_SECONDS:
         return Wait(at.server_up_since + RECONNECT_SECONDS, "waiting for agents to reconnect")
-    if doubt := _doubt(at, tolerates=_has_quorum(at)):
+    has_quorum = _has_quorum(at)
+    if doubt := _doubt(at, tolerates=has_quorum):
         return doubt
-    if _has_quorum(at):
+    if has_quorum:
         return None
     if here.failed > here.healthy + here.away:
         return Fail()

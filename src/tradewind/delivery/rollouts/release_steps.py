@@ -97,7 +97,8 @@ def begin_undo(
 def _step_back(transaction: Transaction, release: Rollout, parts: list[Rollout]) -> Wait | None:
     """A step is undone only when those after it have been, since they may rely on it."""
     left = [part for part in parts if part.is_open]
-    last = [part for part in left if part.step == max(other.step for other in left)]
+    step = max((part.step for part in left), default=0)
+    last = [part for part in left if part.step == step]
     due = [part for part in last if part.phase != "undoing"]
     stuck = [part for part in parts if part.phase == "undoing" and part.state == "halted"]
     fixed = [part for part in due if not all(s.rolls_back for s in part.plan.stages.values())]

@@ -126,6 +126,11 @@ def open_for(connection: sa.Connection, service: str) -> list[Rollout]:
     return [_from_row(row) for row in connection.execute(_OPEN, {"service": service})]
 
 
+def advancing_deploys(connection: sa.Connection, service: str) -> list[int]:
+    """The open deploys that are not rolling back."""
+    return [r.id for r in open_for(connection, service) if r.is_deploy and r.phase != "undoing"]
+
+
 def of_release(connection: sa.Connection, release_id: int) -> list[Rollout]:
     query = sa.select(rollouts).where(rollouts.c.release_id == release_id).order_by(rollouts.c.id)
     return [_from_row(row) for row in connection.execute(query)]

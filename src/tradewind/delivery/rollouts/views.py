@@ -1,6 +1,5 @@
 """Showing rollouts and their plans."""
 
-from collections import Counter
 from typing import Any
 
 import sqlalchemy as sa
@@ -19,11 +18,8 @@ _STATE = sa.case(
     (targets.c.undone & targets.c.state.in_(UNDER_WAY), "rolling_back"),
     else_=targets.c.state,
 )
-_COUNTS = (
-    sa.select(targets.c.state, targets.c.undone, sa.func.count())
-    .where(_OF_THESE)
-    .group_by(targets.c.state, targets.c.undone)
-)
+_SHOWN = sa.select(_STATE.label("state")).where(_OF_THESE).subquery()
+_COUNTS = sa.select(_SHOWN.c.state, sa.func.count()).group_by(_SHOWN.c.state)
 _URGENCY = sa.case(
     ((targets.c.state == "failed") | (targets.c.failure != ""), 0),
     (targets.c.state.in_(UNDER_WAY), 1),
@@ -142,11 +138,7 @@ def rollout(connection: sa.Connection, rollout_id: int, *, limit: int = 100) -> 
     found = store.load(connection, rollout_id)
     parts = store.of_release(connection, found.id) if found.kind == "release" else []
     these = {"ids": [part.id for part in parts or [found]]}
-    counts: Counter[str] = Counter()
-    for state, is_undone, count in connection.execute(_COUNTS, these):
-        if is_undone and state in (*DONE, *UNDER_WAY):
-            state = "rolled_back" if state in DONE else "rolling_back"
-        counts[state] += count
+    counts = {row[0]: row[1] for row in connection.execute(_COUNTS, these)}
     runs = connection.execute(check_runs.LATEST, {"id": found.id})
     is_baking = found.is_open and found.phase == "going" and found.plan.waves[found.wave].bake
     details = {
