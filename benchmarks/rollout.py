@@ -24,6 +24,7 @@ from tradewind.sandbox.fleet import Sandbox
 from tradewind.sandbox.postgres import postgres
 from tradewind.sandbox.processes import free_ports
 from tradewind.sandbox.simulated import SimulatedAgent
+from tradewind.transport import Route
 
 SERVICE, WAVES, TARGET_MS = "app", 3, 250
 
@@ -43,10 +44,10 @@ class Crowd:
         self._expected = math.inf
         self._all_told = asyncio.Event()
 
-    async def connect(self, server: str, tokens: dict[str, str]) -> None:
+    async def connect(self, route: Route, tokens: dict[str, str]) -> None:
         for name, token in tokens.items():
             agent = SimulatedAgent(name, self._hear)
-            self._running.append(self._tasks.create_task(agent.run(server, token)))
+            self._running.append(self._tasks.create_task(agent.run(route, token)))
             await agent.connected.wait()
 
     def stop(self) -> None:
@@ -167,7 +168,7 @@ async def measure(sandbox: Sandbox, wave: int, samples: int) -> dict[str, list[f
     tokens = {name: sandbox.api.post("clusters", name=name)["join_token"] for name in names}
     async with asyncio.TaskGroup() as tasks:
         bench = Bench(sandbox, Crowd(tasks), wave)
-        await bench.crowd.connect(sandbox.api.server, tokens)
+        await bench.crowd.connect(sandbox.api.route, tokens)
         await asyncio.to_thread(sandbox.await_online)
         gc.disable()  # the simulator's own pauses are not the server's
         await bench.good_rollout()

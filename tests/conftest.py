@@ -6,6 +6,7 @@ import pytest
 import sqlalchemy as sa
 from hypothesis import Phase, settings
 
+from tests.support.desk import Desk
 from tests.support.fleet import AT_ONCE, Fleet
 from tests.support.meddler import Meddler
 from tests.support.site import Site
@@ -22,6 +23,11 @@ _phases = set(Phase) - {Phase.explain}
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, phases=_phases)
 settings.load_profile("seeded")
 _numbers = itertools.count()
+
+
+@pytest.fixture(autouse=True)
+def no_saved_login(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "user-config"))
 
 
 @pytest.fixture(scope="session")
@@ -69,12 +75,9 @@ def spare(clusters):
 
 
 @pytest.fixture
-def own(spare):
+def own(spare, bare):
     """A server of this test's own, to kill or to fill with clusters."""
-    with Sandbox() as sandbox:
-        sandbox.start_server()
-        yield Fleet(sandbox)
-        assert "Traceback" not in Fleet(sandbox).all_logs()
+    return bare
 
 
 @pytest.fixture
@@ -114,3 +117,17 @@ def database(request, tmp_path):
     migrate(opened)
     yield opened
     opened.engine.dispose()
+
+
+@pytest.fixture
+def desk(database):
+    return Desk(database)
+
+
+@pytest.fixture
+def bare():
+    """A server of this test's own, for tests that need no real cluster."""
+    with Sandbox() as sandbox:
+        sandbox.start_server()
+        yield Fleet(sandbox)
+        assert "Traceback" not in Fleet(sandbox).all_logs()

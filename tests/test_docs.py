@@ -16,8 +16,10 @@ from tradewind.connections.calls import Response
 from tradewind.connections.spec import Connection
 from tradewind.delivery import service_file
 from tradewind.delivery.freezes import Freeze
+from tradewind.delivery.grants import Grant
 from tradewind.delivery.release_file import Release
 from tradewind.documents.models import ModelFile
+from tradewind.programs import program
 from tradewind.sandbox.processes import free_ports
 
 ROOT = Path(__file__).parent.parent
@@ -33,7 +35,9 @@ def test_the_shell_examples_run(spare, tmp_path):
     script = "".join(block for page in pages for block in blocks(page, "sh"))
     pause = "&\nuntil curl -fs 127.0.0.1:8420/healthz; do kill -0 $!; sleep 0.1; done\n"
     script = script.replace("&\n", pause).replace("8420", str(free_ports(1)[0]))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    path = os.pathsep.join(
+        map(str, [Path(sys.executable).parent, program("age").parent, os.environ["PATH"]])
+    )
     env = os.environ | {"PATH": path, "KUBECONFIG": str(spare.kubeconfig)}
     with (tmp_path / "out").open("w") as out:
         shell = subprocess.Popen(
@@ -64,8 +68,8 @@ def test_the_files_load(tmp_path):
             if document.data["kind"] == "Service":
                 service_file.load(tmp_path)
             else:
-                document.parse_kind(Connection, Freeze, Release)
-    assert kinds == {"Service", "Connection", "Freeze", "Release"}
+                document.parse_kind(Connection, Freeze, Grant, Release)
+    assert kinds == {"Service", "Connection", "Freeze", "Grant", "Release"}
 
 
 async def test_the_plug_in_example_runs():

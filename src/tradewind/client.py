@@ -2,14 +2,23 @@
 
 import json
 import os
-from dataclasses import dataclass
+import ssl
+from dataclasses import dataclass, field
+from functools import cached_property
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlencode
-from urllib.request import Request, urlopen
+from urllib.request import (
+    HTTPSHandler,
+    OpenerDirector,
+    ProxyHandler,
+    Request,
+    build_opener,
+)
 
-from tradewind import errors
+from tradewind import errors, logins
+from tradewind.transport import CA, Route
 
 DEFAULT_SERVER = "http://127.0.0.1:8420"
 TIMEOUT_SECONDS = 180
@@ -22,22 +31,44 @@ _ERRORS = {
 }
 
 
+def configured(server: str | None = None) -> tuple[Route, str]:
+    """The server and the token: the environment's, or else the saved login's."""
+    server = (server or os.environ.get("TRADEWIND_SERVER", "")).strip().rstrip("/")
+    token = os.environ.get("TRADEWIND_TOKEN", "").strip()
+    if (saved := logins.load()) and server in ("", saved.server):
+        return Route.from_environment(
+            saved.server, saved.ca, saved.allows_http
+        ), token or saved.token
+    return Route.from_environment(server or DEFAULT_SERVER), token
+
+
 @dataclass(frozen=True)
 class Api:
-    server: str
-    token: str
+    route: Route
+    token: str = field(default="", repr=False)
+
+    def __post_init__(self) -> None:
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise errors.Unauthenticated("the token must be one line of plain text")
 
     @classmethod
     def from_environment(cls) -> "Api":
-        server = os.environ.get("TRADEWIND_SERVER", "").strip() or DEFAULT_SERVER
-        token = os.environ.get("TRADEWIND_TOKEN", "").strip()
-        if not server.startswith(("http://", "https://")):
-            raise errors.Invalid(f"TRADEWIND_SERVER must look like {DEFAULT_SERVER}")
-        if not (token and token.isascii() and token.isprintable()):
+        route, token = configured()
+        if not token:
             raise errors.Unauthenticated(
-                "set TRADEWIND_TOKEN; a new server writes one to admin-token in its data folder"
+                "run `tradewind login`, or set TRADEWIND_TOKEN; "
+                "a new server writes one to admin-token in its data folder"
             )
-        return cls(server.rstrip("/"), token)
+        return cls(route, token)
+
+    @property
+    def server(self) -> str:
+        return self.route.url
+
+    @cached_property
+    def _opener(self) -> OpenerDirector:
+        proxies = ProxyHandler(None if self.route.may_use_proxy else {})
+        return build_opener(proxies, HTTPSHandler(context=self.route.tls()))
 
     def get(self, *path: object, **query: object) -> Any:
         return self.call("GET", *path, query=query)
@@ -60,12 +91,17 @@ class Api:
         )
         request.add_unredirected_header("Authorization", f"Bearer {self.token}")
         try:
-            with urlopen(request, timeout=TIMEOUT_SECONDS) as response:
+            with self._opener.open(request, timeout=TIMEOUT_SECONDS) as response:
                 return json.loads(response.read() or "null")
         except HTTPError as error:
             raise _ERRORS.get(error.code, errors.Invalid)(_detail(error)) from None
         except (OSError, HTTPException) as error:
             cause = error.reason if isinstance(error, URLError) else error
+            if isinstance(cause, ssl.SSLCertVerificationError):
+                raise errors.Invalid(
+                    f"the certificate of {self.server} is not trusted ({cause.verify_message}); "
+                    f"if its authority is your own, set {CA} to that PEM file"
+                ) from None
             raise errors.Unavailable(f"cannot reach the server at {self.server}: {cause}") from None
         except ValueError:
             raise errors.Invalid(f"{self.server} does not answer like a Tradewind server") from None

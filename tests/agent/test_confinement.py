@@ -104,3 +104,16 @@ def test_a_deploy_straight_after_a_removal_keeps_its_rights(own, meddler, spare)
     app.do("remove")
     app.do()
     stays(lambda: app.names(spare, "rolebindings"), 2)
+
+
+def test_a_listed_cluster_kind_is_allowed_and_no_other(app, c1):
+    priority = item("scheduling.k8s.io/v1", "PriorityClass", app.name, value=7)
+    looks = config_map(seen='{{ lookup "v1" "Secret" .Release.Namespace "" | empty }}')
+    assert "clusterKinds" in app.fail(priority)
+    app.ship(priority, looks, chart={}, clusterKinds=["PriorityClass", "Namespace"])
+    path = f"/apis/scheduling.k8s.io/v1/priorityclasses/{app.name}"
+    assert c1.get(path)["value"] == 7
+    assert "cluster-scoped" in app.fail(item(RBAC, "ClusterRole", app.name))
+    assert "cluster-scoped" in app.fail(item("v1", "Namespace", "default"))
+    app.do("remove")
+    assert c1.get(path) is None

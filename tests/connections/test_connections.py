@@ -44,7 +44,7 @@ def test_apply_stores_all_or_nothing_and_never_shows_a_credential(own, tmp_path)
     for hidden in ("hunter2", "hidden-path"):
         assert hidden not in shown + own.all_logs() + stored.decode(errors="replace")
 
-    user = Api(own.api.server, own.json("token", "create", "user")["token"])
+    user = Api(own.api.route, own.json("token", "create", "user")["token"])
     for method, *steps in [("DELETE", "connections", "metrics"), ("DELETE", "freezes", "weekends")]:
         with pytest.raises(Forbidden):
             user.call(method, *steps)
@@ -58,7 +58,11 @@ def test_apply_stores_all_or_nothing_and_never_shows_a_credential(own, tmp_path)
     ("old", "new", "cause"),
     [
         ("username", "usrname", "all.yaml:5: usrname: unknown field; did you mean 'username'?"),
-        ("Freeze", "Freez", "all.yaml:8: kind: expected Connection or Freeze; did you mean"),
+        (
+            "Freeze",
+            "Freez",
+            "all.yaml:8: kind: expected Connection or Freeze or Grant; did you mean",
+        ),
         ("https://", "https://me:hunter2@", "all.yaml:4: url: give the credentials as"),
         ("metrics.example", "metrics..example", "all.yaml:4: url: write an address"),
         ("prometheus", "webhook", "needs a `secret`"),

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from pydantic import ValidationError
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.delivery.freezes import Freeze
 from tradewind.errors import Conflict, Forbidden, NotFound
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.desk import FAILED, check, scratch_desk
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.errors import Conflict, Forbidden, NotFound
 
 SERVICES = ["net", "kafka", "rbac", "shop"]

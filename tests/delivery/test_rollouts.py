@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.desk import DIGEST, PACKED
 from tests.support.fleet import AT_ONCE
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.delivery import assignments
 from tradewind.engine.ticks import Tick
 from tradewind.errors import Conflict, Forbidden, Invalid, NotFound

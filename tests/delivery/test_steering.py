@@ -1,6 +1,6 @@
 import pytest
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.errors import Conflict, Forbidden
 
 HELD = {"waves": [{"count": 1}, {"approval": True}]}

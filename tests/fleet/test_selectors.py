@@ -1,9 +1,11 @@
+import itertools
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tradewind.errors import Invalid
-from tradewind.fleet.selectors import check_labels, matches, parse
+from tradewind.fleet.selectors import check_labels, implies, matches, overlap, parse
 
 keys = st.sampled_from(["env", "in", "notin", "a.b/c", "1"])
 values = st.sampled_from(["prod", "1.10", "012", "no", "in"])
@@ -62,3 +64,21 @@ def test_a_malformed_selector_is_refused(text):
 def test_a_label_that_no_selector_could_name_is_refused(bad):
     with pytest.raises(Invalid):
         check_labels(bad)
+
+
+few = st.lists(terms(), min_size=1, max_size=3).map(
+    lambda parts: ",".join(text for text, _ in parts)
+)
+
+
+@given(few, few)
+def test_implication_and_overlap_agree_with_trying_every_cluster(one, other):
+    named = sorted({term.key for term in parse(f"{one},{other}")})
+    choices = itertools.product(
+        [None, "prod", "1.10", "012", "no", "in", "else"], repeat=len(named)
+    )
+    clusters = ({k: v for k, v in zip(named, chosen, strict=True) if v} for chosen in choices)
+    outcomes = {(matches(one, found), matches(other, found)) for found in clusters}
+    assert implies(one, other) == ((True, False) not in outcomes)
+    assert overlap(one, other) == ((True, True) in outcomes)
+    assert implies(f"{one},{other}", one) and implies(one, "*")

@@ -1,84 +1,16 @@
-import json
-import re
 import stat
 import time
-from contextlib import contextmanager
 from http.client import HTTPConnection
-from urllib.request import urlopen
 
 import pytest
-from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import connect
 
 from tests.support.fleet import eventually, run_cli
 from tests.support.objects import config_map
+from tests.support.sockets import dial, hear, refusal
 from tradewind.access.tokens import new_secret
 from tradewind.client import Api
-from tradewind.errors import Forbidden, Invalid, Unauthenticated
+from tradewind.errors import Invalid, Unauthenticated
 from tradewind.protocol import messages
-
-
-@contextmanager
-def dial(own, credential, join_token=""):
-    headers = {"Authorization": f"Bearer {credential}", messages.JOIN_HEADER: join_token}
-    with connect(
-        own.api.server.replace("http", "ws") + messages.PATH, additional_headers=headers
-    ) as socket:
-        yield socket
-
-
-def hear(socket):
-    return messages.decode_for_agent(socket.recv(timeout=30))
-
-
-def refusal(socket):
-    with pytest.raises(ConnectionClosed) as closed:
-        hear(socket)
-    return closed.value.rcvd.code, closed.value.rcvd.reason
-
-
-def test_every_route_asks_who_is_calling(fleet):
-    with urlopen(f"{fleet.api.server}/openapi.json") as answer:
-        paths = json.load(answer)["paths"]
-    routes = [
-        (method.upper(), path) for path in paths for method in paths[path] if path != "/healthz"
-    ]
-    assert len(routes) > 20
-    for method, path in routes:
-        assert paths[path][method.lower()]["security"]
-        steps = re.sub(r"{\w+}", "1", path).split("/")[3:]
-        for token in ("", "wrong"):
-            with pytest.raises(Unauthenticated):
-                Api(fleet.api.server, token).call(method, *steps)
-
-
-def test_a_plain_token_reads_but_changes_nothing(fleet, app):
-    app.ship(config_map())
-    viewer = Api(fleet.api.server, fleet.json("token", "create", app.name)["token"])
-    assert viewer.get("status", service=app.name)
-    digest = viewer.get("services", app.name, "versions")[0]["source"]
-    for attempt in (
-        lambda: viewer.post("clusters", name="mine"),
-        lambda: viewer.call("PATCH", "clusters", "c1", "labels", body={"env": "dev"}),
-        lambda: viewer.post("clusters", "c1", "access"),
-        lambda: viewer.call("DELETE", "clusters", "c1"),
-        lambda: viewer.post("tokens", name="mine", admin=True),
-        lambda: viewer.call("PUT", "sources", digest, body=b"x"),
-        lambda: viewer.get("services", app.name, "clusters", "c1", "logs"),
-        *(
-            lambda verb=verb: viewer.post("services", app.name, verb, version="1")
-            for verb in ("deploy", "diff")
-        ),
-        *(
-            lambda verb=verb: viewer.post("services", app.name, verb)
-            for verb in ("rollback", "restart", "remove", "suspend", "resume")
-        ),
-    ):
-        with pytest.raises(Forbidden):
-            attempt()
-    fleet.cli("token", "revoke", app.name, "--yes")
-    with pytest.raises(Unauthenticated):
-        viewer.get("status")
 
 
 def test_oversized_and_malformed_requests_get_a_clear_refusal(fleet):
@@ -101,7 +33,7 @@ def test_a_join_token_is_for_one_cluster_once_and_expires(own):
         assert refusal(socket)[0] == messages.REFUSED
     for agents_secret in (token, credential):
         with pytest.raises(Unauthenticated):
-            Api(own.api.server, agents_secret).get("status")
+            Api(own.api.route, agents_secret).get("status")
 
     brief = own.api.post("clusters", name="b", expires="1s")["join_token"]
     time.sleep(1.1)

@@ -121,7 +121,13 @@ def test_the_agent_connects_through_a_proxy(own, spare):
             token = own.api.post("clusters", name="solo")["join_token"]
             address = f"http://127.0.0.1:{proxy.server_address[1]}"
             own.sandbox.start_agent(
-                "solo", spare.kubeconfig, token, http_proxy=address, no_proxy="", NO_PROXY=""
+                "solo",
+                spare.kubeconfig,
+                token,
+                http_proxy=address,
+                no_proxy="",
+                NO_PROXY="",
+                TRADEWIND_ALLOW_HTTP="1",
             )
             own.sandbox.await_online()
             own.service().ship(config_map())
@@ -147,7 +153,7 @@ def test_the_agents_manifest_installs_an_account_that_can_deploy(own, spare, tmp
     (tmp_path / "config").write_text(
         json.dumps(Access(spare.access.cluster, {"token": token}).as_kubeconfig())
     )
-    own.sandbox.start_agent("solo", tmp_path / "config", items[3]["stringData"]["join-token"])
+    own.sandbox.start_agent("solo", tmp_path / "config", items[4]["stringData"]["join-token"])
     own.sandbox.await_online()
     app = own.service()
     app.ship(config_map())

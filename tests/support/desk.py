@@ -3,23 +3,27 @@
 Only the ticks that the code has asked for are run, so a wake-up that is lost shows.
 """
 
+import json
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.checks.base import Result
+from tradewind.config import pushes, sealing
 from tradewind.delivery import (
     assignments,
     catalog,
     commands,
     freezing,
+    granting,
     holds,
     membership,
     placements,
     publishing,
+    reconfiguring,
     releases,
     reports,
     status,
@@ -28,6 +32,7 @@ from tradewind.delivery import (
 )
 from tradewind.delivery.commands import Change, Deploy
 from tradewind.delivery.freezes import Freeze
+from tradewind.delivery.grants import Grant
 from tradewind.delivery.release_file import Release
 from tradewind.delivery.rollback import rollback
 from tradewind.delivery.rollouts import check_runs, views
@@ -40,6 +45,7 @@ from tradewind.fleet import clusters
 from tradewind.protocol.messages import REMOVALS, Report
 from tradewind.render.source import Chart, pack
 from tradewind.storage.database import Database, metadata, sqlite_url
+from tradewind.storage.keys import ServerKey
 
 ADMIN = Caller("admin", admin=True)
 DIGEST, PACKED = pack(Chart({"Chart.yaml": b"name: c"}))
@@ -61,6 +67,10 @@ class Desk:
         self._woken = set()
         database.up_since = 0
         database.after_commit.append(self._woken.update)
+        self._folder = tempfile.TemporaryDirectory()
+        self.key = ServerKey(Path(self._folder.name) / "key")
+        with database.write() as transaction:
+            self.key.open(transaction)
         publishing.store_source(database, DIGEST, PACKED, ADMIN)
 
     @contextmanager
@@ -191,6 +201,30 @@ class Desk:
 
     def lift(self, name="ice"):
         self.do(freezing.lift, name, actor="admin")
+
+    def grant(self, team="pay", **spec):
+        def apply(transaction):
+            grant = Grant.model_validate({"name": team, "teams": [f"team:{team}"]} | spec)
+            granting.apply(transaction, grant, actor="admin")
+            return granting.recheck(transaction, actor="admin")
+
+        return self.do(apply)
+
+    def seal(self, value, *services):
+        return sealing.seal(self.key.public, services or ["app"], value.encode())
+
+    def push(self, root=None, **folders):
+        """A whole tree. Returns the clusters that it affects, by service."""
+        tree = {"": root or {}} | {f"{folder}/": content for folder, content in folders.items()}
+        files = {f"{folder}values.yaml": json.dumps(content) for folder, content in tree.items()}
+        push = pushes.Push(files=files, force=True)
+        proposal = self.read(pushes.judge, push, self.key, lambda key: None)
+        self.do(pushes.accept, push, proposal, self.key, actor="admin")
+        affected = self.read(reconfiguring.behind, proposal.new, keys=proposal.keys)
+        return {one.service: one.clusters for one in affected}
+
+    def reconfigure(self, caller=ADMIN, **asked):
+        return self.do(reconfiguring.deploy, "app", Change(**asked), caller)
 
     def told(self, name, service="app"):
         cluster = self.read(clusters.find, name)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tradewind.cli.follow import updates
 from tradewind.cli.publishing import upload
+from tradewind.client import Api
 from tradewind.delivery import service_file
 from tradewind.documents.writer import dump
 from tradewind.programs import program
@@ -49,12 +50,12 @@ def write_files(folder, files):
     return folder
 
 
-def run_cli(*arguments, code=0, env=None, cwd=None):
+def run_cli(*arguments, code=0, env=None, cwd=None, stdin=""):
     result = subprocess.run(
         [*TRADEWIND, *map(str, arguments)],
         env=os.environ | (env or {}),
         cwd=cwd,
-        stdin=subprocess.DEVNULL,
+        input=stdin,
         capture_output=True,
         text=True,
     )
@@ -71,13 +72,26 @@ def helm(*arguments, cluster=None, env=None):
 
 
 class Fleet:
-    def __init__(self, sandbox):
+    def __init__(self, sandbox, api=None):
         self.sandbox = sandbox
-        self.api = sandbox.api
+        self.api = api or sandbox.api
         self.env = {"TRADEWIND_SERVER": self.api.server, "TRADEWIND_TOKEN": self.api.token}
 
-    def cli(self, *arguments, code=0, cwd=None):
-        return run_cli(*arguments, code=code, env=self.env, cwd=cwd)
+    def cli(self, *arguments, code=0, cwd=None, stdin=""):
+        return run_cli(*arguments, code=code, env=self.env, cwd=cwd, stdin=stdin)
+
+    def acting_as(self, name, *teams, **limits):
+        token = self.api.post("tokens", name=name, teams=teams, **limits)["token"]
+        return Fleet(self.sandbox, Api(self.api.route, token))
+
+    def grant(self, team, **spec):
+        grant = {"kind": "Grant", "name": team, "teams": [f"team:{team}"]}
+        return self.api.post("apply", documents=[grant | spec])
+
+    def stored(self):
+        """All that the server has written."""
+        files = (path for path in self.sandbox.data.rglob("*") if path.is_file())
+        return b"".join(path.read_bytes() for path in files) + self.all_logs().encode()
 
     def json(self, *arguments, code=0):
         return json.loads(self.cli(*arguments, "-o", "json", code=code).stdout)

@@ -15,7 +15,10 @@ class Request(NamedTuple):
 class _Handler(BaseHTTPRequestHandler):
     def answer(self):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        status, text, *headers = self.server.pages.get(self.path.partition("?")[0], (200, ""))
+        pages = self.server.pages
+        status, text, *headers = pages.get(self.path) or pages.get(
+            self.path.partition("?")[0], (200, "")
+        )
         self.server.requests.append(Request(self.path, dict(self.headers), sent, status))
         self.send_response(status)
         for header in headers:

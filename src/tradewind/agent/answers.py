@@ -11,10 +11,10 @@ from tradewind.kube.apply import Applier, Immutable, may_recreate
 from tradewind.kube.delete import is_kept
 from tradewind.kube.diff import changed_fields
 from tradewind.kube.errors import Rejected, UnknownKind
-from tradewind.kube.masking import Masker
-from tradewind.kube.objects import Json, Key, Ref, describe, is_crd
+from tradewind.kube.objects import SECRET, Json, Key, Ref, describe, is_crd
 from tradewind.kube.stages import each
 from tradewind.protocol.messages import Inputs, Question
+from tradewind.render.objects import masker_of
 
 APPROXIMATE = (
     "rendered without `lookup` or the cluster's API list, "
@@ -29,7 +29,7 @@ async def answer(context: Context, installation: Installation, question: Questio
         case "render", Inputs() as inputs:
             return await render(context, installation, inputs)
         case "rehearse", Inputs() as inputs:
-            return await rehearse(context, installation, inputs)
+            return await rehearse(context, installation, inputs, question.parcel)
         case "job", Inputs() as inputs if question.job:
             return await check_jobs.run(context, installation, inputs.policy, question.job)
         case "logs", _:
@@ -37,10 +37,12 @@ async def answer(context: Context, installation: Installation, question: Questio
     return None
 
 
-async def rehearse(context: Context, installation: Installation, inputs: Inputs) -> str:
+async def rehearse(
+    context: Context, installation: Installation, inputs: Inputs, parcel: bytes
+) -> str:
     """What is wrong with the version itself, if anything."""
     try:
-        await Preparation(context, installation, inputs, is_preview=True).run()
+        await Preparation(context, installation, inputs, is_preview=True, parcel=parcel).run()
     except (Invalid, Forbidden) as error:
         # Another service may bring the kind before this one's turn.
         return "" if isinstance(error, UnknownKind) else str(error)
@@ -51,7 +53,7 @@ async def render(context: Context, installation: Installation, inputs: Inputs) -
     preparation = Preparation(context, installation, inputs, is_preview=True)
     rendered = await preparation.run()
     items = rendered.objects + rendered.hooks
-    masker = Masker(items + (await installation.file.load(installation.record.current)).objects)
+    masker = masker_of(rendered, await installation.file.load(installation.record.current))
     note = APPROXIMATE if preparation.is_approximate else ""
     return {"objects": [masker.object(item) for item in items], "note": note}
 
@@ -61,7 +63,9 @@ async def diff(context: Context, installation: Installation, inputs: Inputs) -> 
     rendered = await preparation.run()
     record, release, cluster = installation.record, preparation.helm_release, context.cluster
     before = release.rendered if release else await installation.file.load(record.current)
-    masker = Masker(rendered.objects + rendered.hooks + before.objects)
+    masker = masker_of(rendered, before)
+    # Where a secret went in, the live object is not compared, since it holds the real one.
+    stand_ins = {Ref.of(item).key: item for item in before.stand_ins}
     applier = None
     if await cluster.get(Ref("v1", "Namespace", "", inputs.policy.namespace)):
         applier = await context.applier(installation.service, inputs.policy, rendered.objects)
@@ -71,8 +75,12 @@ async def diff(context: Context, installation: Installation, inputs: Inputs) -> 
     async def compare(item: Json) -> None:
         ref = Ref.of(item)
         live = await cluster.get(ref)
+        is_stand_in = ref.key in stand_ins or (
+            inputs.secrets and ref.group_kind == SECRET and not live
+        )
+        live = live and stand_ins.get(ref.key, live)
         try:
-            after = await _dry_run(applier, item, brings_crds=brings_crds)
+            after = item if is_stand_in else await _dry_run(applier, item, brings_crds=brings_crds)
         except Immutable:
             if not may_recreate(item):
                 raise

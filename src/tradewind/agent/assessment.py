@@ -10,6 +10,7 @@ from tradewind.kube import pods
 from tradewind.kube.health import HEALTHY, Verdict
 from tradewind.kube.masking import Masker
 from tradewind.kube.objects import Ref
+from tradewind.render.objects import masker_of
 
 DIAGNOSED_AT_MOST = 20
 FIRST_DIAGNOSIS_SECONDS = 0.5
@@ -23,6 +24,7 @@ class Assessment:
         self._context = context
         self._installation = installation
         self._unwell_since = 0.0
+        self._last_message = "", ""
         self._problems: dict[Ref, pods.Problem] = {}
 
     def unwell(self) -> dict[Ref, Verdict] | None:
@@ -67,6 +69,7 @@ class Assessment:
             unwell, key=lambda ref: (explained(ref).state == "failed", ref in self._problems)
         )
         state, message = explained(worst)
+        message = await self._without_secrets(message)
         return Verdict(
             state, message + (f" (and {len(unwell) - 1} more)" if len(unwell) > 1 else "")
         )
@@ -81,6 +84,15 @@ class Assessment:
                 problems[ref] = problem
         return problems
 
+    async def _without_secrets(self, message: str) -> str:
+        """A controller's condition can quote whatever field a sealed secret went into."""
+        assignment = self._installation.record.assignment
+        if not (assignment and assignment.inputs.secrets):
+            return message
+        if self._last_message[0] != message:
+            self._last_message = message, (await secrets_of(self._installation)).text(message)
+        return self._last_message[1]
+
     async def _masked(self, problems: dict[Ref, pods.Problem]) -> dict[Ref, pods.Problem]:
         """A container's last words can quote its environment."""
         if not problems or problems == self._problems:
@@ -91,5 +103,4 @@ class Assessment:
 
 async def secrets_of(installation: Installation) -> Masker:
     file = installation.file
-    versions = [await file.load(blob) for blob in file.record.blobs]
-    return Masker(item for version in versions for item in version.objects + version.hooks)
+    return masker_of(*[await file.load(blob) for blob in file.record.blobs])

@@ -20,7 +20,7 @@ from tradewind.kube.masking import Masker
 from tradewind.kube.objects import SECRET, Json, Key, Ref, is_crd
 from tradewind.kube.stages import each, in_stages
 from tradewind.protocol.messages import ADOPTED, REMOVALS, Assignment
-from tradewind.render.objects import Rendered
+from tradewind.render.objects import Rendered, masker_of
 
 log = logging.getLogger(__name__)
 LONGEST_PAUSE_SECONDS = 5
@@ -91,7 +91,7 @@ class Attempt:
         if record.is_at_rest:
             return None
         rendered = self._rendered = self._rendered or await installation.file.load(record.pending)
-        self._masker = Masker(rendered.objects + rendered.hooks)
+        self._masker = masker_of(rendered)
 
         if record.step == "before":
             early = [
@@ -119,7 +119,13 @@ class Attempt:
     async def _begin(self) -> None:
         installation, inputs = self._installation, self.assignment.inputs
         is_rollback = self.assignment.action == "rollback"
-        preparation = Preparation(self._context, installation, inputs, is_rollback=is_rollback)
+        preparation = Preparation(
+            self._context,
+            installation,
+            inputs,
+            is_rollback=is_rollback,
+            parcel=self.assignment.parcel,
+        )
         rendered = self._rendered = await preparation.run()
         async with installation.writing:
             record, release = installation.record, preparation.helm_release
@@ -157,7 +163,7 @@ class Attempt:
     def _open_record(self, assignment: Assignment) -> None:
         record = self._installation.record
         inputs = msgspec.structs.replace(assignment.inputs, values={}, results={})
-        record.assignment = msgspec.structs.replace(assignment, inputs=inputs)
+        record.assignment = msgspec.structs.replace(assignment, inputs=inputs, parcel=b"")
         record.step, record.hooks_done, record.kept = "before", [], []
         record.failure = record.failure_log = ""
         self._installation.file.unsaved = True
@@ -279,7 +285,14 @@ class Attempt:
         except TradewindError:
             before = Rendered()
         objects = {Ref.of(item).key: item for item in before.objects} | self._applied
-        file.record.current = file.stage(Rendered(list(objects.values()), before.hooks))
+        mix, new = Rendered(list(objects.values()), before.hooks), self._rendered or Rendered()
+        mix.hidden, mix.derived = (
+            [*{*before.hidden, *new.hidden}],
+            [*{*before.derived, *new.derived}],
+        )
+        mix.stand_ins = [item for item in before.stand_ins if Ref.of(item).key not in self._applied]
+        mix.stand_ins += [item for item in new.stand_ins if Ref.of(item).key in self._applied]
+        file.record.current = file.stage(mix)
 
 
 def describe_kept(kept: list[str]) -> str:

@@ -1,8 +1,9 @@
 """Acting for a service with only the rights it should have, so that Kubernetes enforces them."""
 
 import asyncio
+import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tradewind.agent import HOME
@@ -11,7 +12,7 @@ from tradewind.errors import Forbidden
 from tradewind.kube.client import APPLY, METADATA
 from tradewind.kube.cluster import Cluster
 from tradewind.kube.delete import delete
-from tradewind.kube.objects import Json, Ref, maps
+from tradewind.kube.objects import NAMESPACE, Json, Ref, dig, is_crd, maps
 from tradewind.protocol.messages import Policy
 
 HINT = "set `clusterWide: true` in the service file to allow it"
@@ -19,6 +20,7 @@ ROLE = "tradewind:namespaced"
 GRANT_SECONDS = 2
 _RBAC = "rbac.authorization.k8s.io"
 _BASELINE = {"pod-security.kubernetes.io/enforce": "baseline"}
+_CUSTOM_GROUP = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)+(?<!\.k8s\.io)")
 _READ = ["get", "list", "watch"]
 # Without `escalate` and `bind`: with them a service could give itself its Namespace object.
 _RBAC_VERBS = [*_READ, "create", "update", "patch", "delete", "deletecollection"]
@@ -30,10 +32,16 @@ def check_inside(ref: Ref, policy: Policy) -> None:
         return
     if policy.namespace == HOME:
         raise Forbidden(f"the namespace {HOME} holds the agent's own credentials; {HINT}")
-    if ref.namespace != policy.namespace:
+    is_foreign_namespace = ref.group_kind == NAMESPACE and ref.name != policy.namespace
+    is_granted = not (ref.namespace or is_foreign_namespace) and ref.kind in policy.cluster_kinds
+    if ref.namespace != policy.namespace and not is_granted:
         where = "in another namespace" if ref.namespace else "cluster-scoped"
+        hint = HINT + (
+            ", or list its kind in `clusterKinds`"
+            * (not ref.namespace and not is_foreign_namespace)
+        )
         raise Forbidden(
-            f"{ref}: it is {where}, and the service is confined to {policy.namespace}; {HINT}"
+            f"{ref}: it is {where}, and the service is confined to {policy.namespace}; {hint}"
         )
 
 
@@ -44,6 +52,8 @@ class Confinement:
         self._groups: set[str] = set()
         self._core: set[str] = set()
         self._role_changed = 0.0
+        # For each cluster-scoped kind, the resources that its role lists.
+        self._kinds: dict[str, set[tuple[str, str]]] = {}
         # When each namespace was last found ready, and when its binding was made.
         self._checked: dict[str, float] = {}
         self._bound: dict[str, float] = {}
@@ -66,14 +76,17 @@ class Confinement:
             self._checked[namespace] = time.monotonic()
         return is_new
 
-    async def enter(self, policy: Policy, objects: Iterable[Json] = ()) -> Cluster:
+    async def enter(self, policy: Policy, objects: Sequence[Json] = ()) -> Cluster:
         """The cluster as the service sees it."""
         await self.open(policy)
         if policy.cluster_wide:
             return self._cluster
         await self._cover(*_apis_used(objects))
+        groups = tuple([await self._group_for(kind, objects) for kind in policy.cluster_kinds])
         granted_by = max(self._bound[policy.namespace], self._role_changed) + GRANT_SECONDS
-        client = self._cluster.client.acting_as(_user(policy.namespace), granted_by=granted_by)
+        client = self._cluster.client.acting_as(
+            _user(policy.namespace), groups, granted_by=granted_by
+        )
         return replace(self._cluster, client=client)
 
     async def enter_for_lookups(self, policy: Policy) -> Cluster:
@@ -87,6 +100,7 @@ class Confinement:
     def recheck(self) -> None:
         """After a refusal, in case someone changed the role."""
         self._groups.clear()
+        self._kinds.clear()
         self._checked.clear()
 
     async def leave(self, namespace: str) -> None:
@@ -120,11 +134,25 @@ class Confinement:
             await self._apply(Ref(f"{_RBAC}/v1", "ClusterRole", "", ROLE), {"rules": rules})
             self._groups, self._core, self._role_changed = groups | {""}, core, time.monotonic()
 
+    async def _group_for(self, kind: str, objects: Sequence[Json]) -> str:
+        """A group that may write one cluster-scoped kind, for the services that list it."""
+        name = f"tradewind:kind:{kind}"
+        defined = _defined(kind, objects)
+        async with self._role_lock:
+            known = self._kinds.get(kind) or await self._cluster.discovery.cluster_scoped(kind)
+            if (resources := known | defined) != self._kinds.get(kind):
+                rules = [
+                    {"apiGroups": [group], "resources": [plural], "verbs": ["*"]}
+                    for group, plural in sorted(resources)
+                ]
+                await self._apply(Ref(f"{_RBAC}/v1", "ClusterRole", "", name), {"rules": rules})
+                binding = Ref(f"{_RBAC}/v1", "ClusterRoleBinding", "", name)
+                await self._apply(binding, _bound(name, "Group", name))
+                self._kinds[kind], self._role_changed = resources, time.monotonic()
+        return name
+
     async def _bind(self, namespace: str) -> None:
-        binding = {
-            "roleRef": {"apiGroup": _RBAC, "kind": "ClusterRole", "name": ROLE},
-            "subjects": [{"apiGroup": _RBAC, "kind": "User", "name": _user(namespace)}],
-        }
+        binding = _bound(ROLE, "User", _user(namespace))
         ref = _binding(namespace)
         path = await self._cluster.collection(*ref[:3])
         # A create costs the API server less than an apply.
@@ -142,6 +170,13 @@ class Confinement:
             content_type=APPLY,
             accept=METADATA,
         )
+
+
+def _bound(role: str, kind: str, name: str) -> Json:
+    return {
+        "roleRef": {"apiGroup": _RBAC, "kind": "ClusterRole", "name": role},
+        "subjects": [{"apiGroup": _RBAC, "kind": kind, "name": name}],
+    }
 
 
 def _user(namespace: str) -> str:
@@ -164,3 +199,14 @@ def _apis_used(objects: Iterable[Json]) -> tuple[set[str], set[str]]:
                 groups.update(map(str, named))
                 core.update(map(str, resources) if "" in named else ())
     return groups, core
+
+
+def _defined(kind: str, objects: Iterable[Json]) -> set[tuple[str, str]]:
+    """The resources that these objects' CRDs will bring. The API server has not judged them yet."""
+    found = set()
+    for spec in (dig(crd, "spec") for crd in objects if is_crd(crd)):
+        group, plural = str(dig(spec, "group")), str(dig(spec, "names", "plural"))
+        is_custom = _CUSTOM_GROUP.fullmatch(group) and plural.isalnum()
+        if is_custom and (dig(spec, "names", "kind"), dig(spec, "scope")) == (kind, "Cluster"):
+            found.add((group, plural))
+    return found

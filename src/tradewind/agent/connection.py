@@ -15,17 +15,20 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
 
 from tradewind.agent import records
+from tradewind.agent.parcels import KeyPair
 from tradewind.agent.reconciler import Link
 from tradewind.errors import Conflict, Invalid, Unauthenticated
 from tradewind.kube.client import Client
 from tradewind.protocol import messages
+from tradewind.transport import Route
 
 log = logging.getLogger(__name__)
 LONGEST_PAUSE_SECONDS = 10
+_STORED = ("credential", "public-key", "private-key")
 
 
-async def credential_for(client: Client, join_token: str) -> str:
-    """This cluster's own credential, made on first use.
+async def credential_for(client: Client, join_token: str) -> tuple[str, KeyPair]:
+    """This cluster's own credential and key pair, made on first use.
 
     It is stored before the server hears of it, so no crash can spend the join token for nothing.
     Each join token has its own Secret, so a mistyped one cannot replace a credential that works.
@@ -33,9 +36,21 @@ async def credential_for(client: Client, join_token: str) -> str:
     name = "credential." + hashlib.sha256(join_token.encode()).hexdigest()[:16]
     if not (stored := await client.get(f"{records.SECRETS}/{name}")):
         await records.ensure_home(client)
-        data = {"credential": base64.b64encode(f"twa_{os.urandom(32).hex()}".encode()).decode()}
+        keys = KeyPair.generate_aside()
+        made = dict(
+            zip(_STORED, [f"twa_{os.urandom(32).hex()}", keys.public, keys.private], strict=True)
+        )
+        data = {key: base64.b64encode(value.encode()).decode() for key, value in made.items()}
         stored = await client.request("POST", records.SECRETS, records.secret(name, {}, data))
-    return base64.b64decode(stored["data"]["credential"]).decode()
+    credential, *pair = (base64.b64decode(stored["data"][key]).decode() for key in _STORED)
+    return credential, KeyPair(*pair)
+
+
+class _WithoutRedirects(connect):
+    """The join token would follow one to any host."""
+
+    def process_redirect(self, exc: Exception) -> Exception:
+        return exc
 
 
 @dataclass(frozen=True)
@@ -55,23 +70,28 @@ class _SocketLink:
 async def stay_connected(
     serve: Callable[[Link], Awaitable[None]],
     *,
-    server: str,
+    route: Route,
     credential: str,
     join_token: str,
     uid: str,
+    public_key: str,
 ) -> None:
-    address = server.rstrip("/").replace("http", "ws", 1) + messages.PATH
+    server, tls = route.url, route.tls()
+    address = server.replace("http", "ws", 1) + messages.PATH
     headers = {
         "Authorization": f"Bearer {credential}",
         messages.JOIN_HEADER: join_token,
         messages.UID_HEADER: uid,
+        messages.KEY_HEADER: public_key,
     }
     ceiling = 0.25
     while True:
         started = time.monotonic()
         try:
-            async with connect(
+            async with _WithoutRedirects(
                 address,
+                ssl=tls,
+                proxy=route.may_use_proxy or None,
                 additional_headers=headers,
                 max_size=messages.MAX_MESSAGE_BYTES,
                 compression=None,

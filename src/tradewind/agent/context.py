@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from tradewind.agent.confinement import Confinement
 from tradewind.agent.observer import Observer
+from tradewind.agent.parcels import KeyPair
 from tradewind.agent.turns import Turns
 from tradewind.kube.apply import Applier
 from tradewind.kube.cluster import Cluster
@@ -22,8 +23,11 @@ class Context:
     confinement: Confinement
     observer: Observer
     fetch: Callable[[str], Awaitable[Source]]
+    keys: KeyPair
     deploys: Turns
-    renders: Turns = field(default_factory=lambda: Turns(at_once=2, seconds=10))
+    renders: Turns
+    # Inside the server, a chart must not reach its files or its network.
+    jails_helm: bool
     repairs: Turns = field(default_factory=lambda: Turns(at_once=4, seconds=0.5))
 
     async def applier(self, service: str, policy: Policy, objects: list[Json]) -> Applier:

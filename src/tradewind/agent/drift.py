@@ -11,11 +11,11 @@ from tradewind.kube import crds
 from tradewind.kube.apply import Applier
 from tradewind.kube.diff import content
 from tradewind.kube.errors import Rejected
-from tradewind.kube.masking import Masker
 from tradewind.kube.objects import Json, Key, Ref, is_crd, is_set
 from tradewind.kube.ownership import fingerprint, last_editor
 from tradewind.kube.stages import each, in_stages
 from tradewind.protocol.messages import Repair
+from tradewind.render.objects import masker_of
 
 # More repairs of one object than this is a fight with a controller, which nobody wins.
 REPAIRS_A_MINUTE = 10
@@ -59,7 +59,8 @@ class Drift:
     async def _repair_all(self, entries: list[Entry]) -> None:
         installation = self._installation
         try:
-            objects = (await installation.file.load(installation.record.current)).objects
+            current = await installation.file.load(installation.record.current)
+            objects = current.objects
             applier = await self._context.applier(
                 installation.service, installation.policy, objects
             )
@@ -75,7 +76,7 @@ class Drift:
             except TradewindError as error:
                 if isinstance(error, Rejected) and error.code in (403, 404):
                     self._context.confinement.recheck()
-                self._try_later(entry.ref, Masker(objects).text(f"cannot repair {error}"))
+                self._try_later(entry.ref, masker_of(current).text(f"cannot repair {error}"))
 
         for stage in in_stages((e for e in entries if e.ref.key in desired), lambda e: e.ref):
             await each(stage, repair)

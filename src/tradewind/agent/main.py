@@ -18,6 +18,7 @@ from tradewind.agent.reconciler import Reconciler
 from tradewind.errors import TradewindError, Unavailable
 from tradewind.kube import client, config
 from tradewind.programs import program
+from tradewind.transport import Route
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ def main(server: str, kubeconfig: Path | None) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     join_token = os.environ.pop("TRADEWIND_JOIN_TOKEN")
     try:
+        route = Route.from_environment(server)
         config.load(kubeconfig)
         try:
             program("helm")
@@ -33,21 +35,26 @@ def main(server: str, kubeconfig: Path | None) -> None:
             log.warning("%s", error)
         gc.freeze()
         with suppress(asyncio.CancelledError, KeyboardInterrupt):
-            uvloop.run(_run(server, join_token, kubeconfig))
+            uvloop.run(_run(route, join_token, kubeconfig))
     except* TradewindError as errors:
         print(f"error: {errors.exceptions[0]}", file=sys.stderr)
         raise SystemExit(1) from None
 
 
-async def _run(server: str, join_token: str, kubeconfig: Path | None) -> None:
+async def _run(route: Route, join_token: str, kubeconfig: Path | None) -> None:
     if this := asyncio.current_task():
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, this.cancel)
     async with client.connect(lambda: config.load(kubeconfig)) as api, asyncio.TaskGroup() as tasks:
         tasks.create_task(trim_when_idle())
-        reconciler = Reconciler(api, tasks)
-        credential = await until_available(lambda: credential_for(api, join_token))
+        credential, keys = await until_available(lambda: credential_for(api, join_token))
+        reconciler = Reconciler(api, tasks, keys)
         uid = await until_available(api.cluster_uid)
         await until_available(reconciler.resume)
         await stay_connected(
-            reconciler.serve, server=server, credential=credential, join_token=join_token, uid=uid
+            reconciler.serve,
+            route=route,
+            credential=credential,
+            join_token=join_token,
+            uid=uid,
+            public_key=keys.public,
         )

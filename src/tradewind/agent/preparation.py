@@ -3,8 +3,9 @@
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
-from tradewind.agent import adoption
+from tradewind.agent import adoption, secrecy
 from tradewind.agent.confinement import HINT, check_inside
 from tradewind.agent.context import Context
 from tradewind.agent.installation import Installation
@@ -34,6 +35,8 @@ class Preparation:
     is_rollback: bool = False
     # A preview may not create the namespace or CRDs that an exact render would need.
     is_preview: bool = False
+    # Without one, secrets stay as their stand-ins.
+    parcel: bytes | None = None
     is_approximate: bool = False
     helm_release: adoption.HelmRelease | None = None
 
@@ -51,8 +54,12 @@ class Preparation:
             source = await self.context.fetch(self.inputs.source)
             if record.applied is None and (policy.adopt or isinstance(source, Chart)):
                 await self._find_helm_release()
-            rendered = await self._render(source)
-            await self._settle(rendered)
+            settled = partial(self._settled, source)
+            if self.inputs.secrets and self.parcel is not None:
+                values = self.context.keys.open(self.parcel, self.inputs)
+                rendered = await secrecy.render_with(values, self.inputs, settled)
+            else:
+                rendered = await settled(self.inputs)
         await self._spare_crds(rendered)
         await self._check_ownership(rendered.objects)
         return rendered
@@ -67,7 +74,11 @@ class Preparation:
         if self.helm_release:
             await self._settle(self.helm_release.rendered)
 
-    async def _render(self, source: Source) -> Rendered:
+    async def _settled(self, source: Source, inputs: Inputs) -> Rendered:
+        await self._settle(rendered := await self._render(source, inputs))
+        return rendered
+
+    async def _render(self, source: Source, inputs: Inputs) -> Rendered:
         cluster, policy = self.context.cluster, self.inputs.policy
         is_chart = isinstance(source, Chart)
         release = helm.Release(
@@ -80,11 +91,13 @@ class Preparation:
 
         async def run(kubeconfig: Json | None = None) -> Rendered:
             if not is_chart:
-                return await render(source, self.inputs, release)
+                return await render(source, inputs, release)
             async with self.context.renders.take():
-                return await render(source, self.inputs, release, kubeconfig=kubeconfig)
+                return await render(
+                    source, inputs, release, kubeconfig=kubeconfig, jailed=self.context.jails_helm
+                )
 
-        if not (isinstance(source, Chart) and helm.asks_cluster(source, self.inputs.values)):
+        if not (isinstance(source, Chart) and helm.asks_cluster(source, inputs.values)):
             return await run()
         if self.is_preview and not await cluster.get(Ref("v1", "Namespace", "", policy.namespace)):
             self.is_approximate = True
@@ -123,7 +136,7 @@ class Preparation:
                 self.is_approximate = True
                 continue
             normalize(crd, service)
-            await (await self.context.applier(service, policy, [])).apply(crd, is_new=True)
+            await (await self.context.applier(service, policy, [crd])).apply(crd, is_new=True)
             await crds.wait_established(cluster, crd)
 
     async def _settle(self, rendered: Rendered) -> None:

@@ -11,6 +11,7 @@ from tradewind.agent.confinement import Confinement
 from tradewind.agent.context import Context
 from tradewind.agent.installation import Installation
 from tradewind.agent.observer import Observer
+from tradewind.agent.parcels import KeyPair
 from tradewind.agent.turns import Turns
 from tradewind.agent.worker import Worker, resumed_assignment
 from tradewind.errors import Invalid, TradewindError, Unavailable
@@ -47,14 +48,24 @@ class Link(Protocol):
 class Reconciler:
     """Its work runs in `tasks`, and goes on whether or not a link is being served."""
 
-    def __init__(self, client: Client, tasks: asyncio.TaskGroup) -> None:
+    def __init__(
+        self,
+        client: Client,
+        tasks: asyncio.TaskGroup,
+        keys: KeyPair,
+        *,
+        jailed_renders: Turns | None = None,
+    ) -> None:
         cluster = Cluster(client, Discovery(client))
         deploys = Turns(at_once=10, seconds=1)
         self._context = Context(
             cluster=cluster,
             confinement=Confinement(cluster),
             observer=Observer(cluster, tasks, deploys),
+            keys=keys,
             deploys=deploys,
+            renders=jailed_renders or Turns(at_once=2, seconds=10),
+            jails_helm=jailed_renders is not None,
             fetch=self._fetch,
         )
         self._tasks = tasks

@@ -1,5 +1,6 @@
 """`tradewind cluster`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -71,11 +72,11 @@ def manifest(
     from tradewind.documents.writer import dump
 
     api = Api.from_environment()
+    route = replace(api.route, url=(server := (server or api.server).rstrip("/")))
     join_token = api.post("clusters", name, "access", expires=expires)["join_token"]
-    server = server or api.server
     if any(f"//{host}" in server for host in ("127.", "localhost", "[::1]")):
         note(f"A pod cannot reach {server}; give the server's address with --server.")
-    objects = agent_objects(server=server, join_token=join_token, image=image)
+    objects = agent_objects(route=route, join_token=join_token, image=image)
     show(output, {"apiVersion": "v1", "kind": "List", "items": objects}, dump(objects).rstrip())
 
 

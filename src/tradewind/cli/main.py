@@ -8,12 +8,16 @@ import typer
 
 from tradewind import __version__
 from tradewind.cli import (
+    audit,
     changes,
     clusters,
+    config,
     demo,
+    login,
     processes,
     publishing,
     rollouts,
+    secrets,
     settings,
     status,
     tokens,
@@ -22,12 +26,16 @@ from tradewind.cli.output import note
 from tradewind.errors import TradewindError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, processes, publishing, changes, settings, status):
+for module in (demo, processes, login, publishing, changes, settings, status, audit):
     app.add_typer(module.commands)
 app.add_typer(clusters.cluster, name="cluster")
+app.add_typer(config.config, name="config")
 app.add_typer(settings.connection, name="connection")
 app.add_typer(settings.freeze, name="freeze")
+app.add_typer(settings.grant, name="grant")
+app.add_typer(secrets.key, name="key")
 app.add_typer(rollouts.rollout, name="rollout")
+app.add_typer(secrets.secret, name="secret")
 app.add_typer(tokens.token, name="token")
 
 
@@ -45,7 +53,8 @@ def tradewind(
 ) -> None:
     """Ship services to fleets of Kubernetes clusters.
 
-    Commands that call the server read TRADEWIND_SERVER and TRADEWIND_TOKEN.
+    Commands that call the server read TRADEWIND_SERVER and TRADEWIND_TOKEN, or else what
+    `tradewind login` saved.
     """
 
 

@@ -18,7 +18,8 @@ def plan_lines(planned: Any) -> list[str]:
         where = f"{wave['group']}, {wave['label']}" if len(groups) > 1 else wave["label"]
         names = wave["clusters"]
         parts = [
-            "after approval, " * wave["approval"] + count(wave["size"], "cluster"),
+            f"after {'compulsory ' * bool(wave['compulsory'])}approval, " * wave["approval"]
+            + count(wave["size"], "cluster"),
             f" ({some(names, 5)})" if names and len(names) == wave["size"] else "",
             f", {wave['concurrency']} at a time" if wave["concurrency"] else "",
             f", then a bake of {spelled(wave['bake_seconds'])}" if wave["bake_seconds"] else "",

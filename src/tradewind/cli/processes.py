@@ -29,6 +29,14 @@ def server(
         str | None,
         typer.Option(envvar="TRADEWIND_DATABASE", help="postgresql://..., in place of SQLite."),
     ] = None,
+    key: Annotated[Path | None, typer.Option(help="Its age key. By default DATA/key.")] = None,
+    tls_cert: Annotated[
+        Path | None, typer.Option(help="A PEM certificate chain, for https.")
+    ] = None,
+    tls_key: Annotated[Path | None, typer.Option(help="That certificate's private key.")] = None,
+    trusted_proxy: Annotated[
+        list[str] | None, typer.Option(help="An address or network whose X-Forwarded-For counts.")
+    ] = None,
     allow_command: Annotated[
         list[str] | None,
         typer.Option(help="A credential plug-in that agentless clusters' kubeconfigs may run."),
@@ -37,11 +45,22 @@ def server(
 ) -> None:
     """Run the server. Its first start writes the administrator's token to DATA/admin-token."""
     host, port = parse_address(listen)
-    from tradewind.server.main import main
+    if bool(tls_cert) != bool(tls_key):
+        raise typer.BadParameter("--tls-cert and --tls-key go together")
+    from tradewind.server.main import Options, main
 
-    main(
-        data=data, host=host, port=port, database_url=database, allowed_commands=allow_command or []
+    options = Options(
+        data=data,
+        host=host,
+        port=port,
+        database_url=database,
+        key=key,
+        tls_certificate=tls_cert,
+        tls_key=tls_key,
+        trusted_proxies=trusted_proxy or [],
+        allowed_commands=allow_command or [],
     )
+    main(options)
 
 
 @commands.command()

@@ -98,18 +98,28 @@ def render(
     cluster: Annotated[str | None, typer.Option(help="As this cluster would render it.")] = None,
     group: Annotated[str | None, typer.Option(help="With this group's values.")] = None,
     label: Labels = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="With this config tree.")
+    ] = None,
     version: Annotated[str, typer.Option(help=_VERSION_HELP)] = UNPUBLISHED,
     output: Format = "text",
 ) -> None:
     """Print the objects that a service would apply. Without --cluster, it needs no server."""
+    from tradewind.config import copies, files
     from tradewind.delivery import service_file
-    from tradewind.delivery.local_render import STAND_IN, render_locally, stand_in_labels
+    from tradewind.delivery.local_render import (
+        STAND_IN,
+        render_locally,
+        stand_in_config,
+        stand_in_labels,
+    )
     from tradewind.documents.writer import dump
 
-    if cluster and (label or group):
-        raise typer.BadParameter("--cluster brings its own labels and group")
+    if cluster and (label or group or config):
+        raise typer.BadParameter("--cluster brings its own labels, group and config")
     service, labels, objects = service_file.load(path), parse_labels(label), None
-    record = service.draft.record
+    record, reads = service.draft.record, service.as_version(version).reads
+    tree = files.parse(copies.read(config), config).tree if config else stand_in_config(service)
     if cluster:
         api = Api.from_environment()
         found = api.get("clusters", cluster)
@@ -122,13 +132,20 @@ def render(
             body = {"version": version, "draft": draft, "clusters": [cluster]}
             answer = api.post("services", record.name, "render", **body)
             objects, remark = answer["objects"], answer["note"]
+        elif reads:
+            tree = files.parse(api.get("config")["files"] or {files.FILE_NAME: ""}).tree
     else:
         group = group or record.group_of(STAND_IN, labels) or next(iter(record.groups))
         made_up = stand_in_labels(service, labels)
         labels |= made_up
         remarks = [f"for the group {group}"] * (len(record.groups) > 1)
         remarks += [f"with {STAND_IN!r} for the labels {some(list(made_up))}"] * bool(made_up)
-        remark = f"Rendered {', '.join(remarks)}; see --group and --label" if remarks else ""
+        remarks += [f"with {STAND_IN!r} for the config"] * bool(
+            tree.layers[0].config and not config
+        )
+        remark = (
+            f"Rendered {', '.join(remarks)}; see --group, --label and --config" if remarks else ""
+        )
     if objects is None:
         objects = render_locally(
             service,
@@ -136,6 +153,7 @@ def render(
             group=group,
             cluster=cluster or STAND_IN,
             labels=labels,
+            tree=tree,
             masked=bool(cluster),
         )
     if remark:

@@ -1,9 +1,9 @@
-"""`tradewind apply`, `tradewind connection` and `tradewind freeze`."""
+"""`tradewind apply`, `connection`, `freeze` and `grant`."""
 
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,6 +18,7 @@ connection = typer.Typer(
     help="List and remove connections. `apply` adds them.", no_args_is_help=True
 )
 freeze = typer.Typer(help="Keep clusters and services from changing.", no_args_is_help=True)
+grant = typer.Typer(help="List and remove grants. `apply` adds them.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 _TIME_HELP = "A date, a date and time, or a duration from now."
 _FREEZE_COLUMNS = ["name", "state", "clusters", "services", "starts_at", "ends_at", "reason"]
@@ -30,20 +31,22 @@ def apply(
     ],
     output: Format = "text",
 ) -> None:
-    """Create or replace the connections and freezes in a file: all of them, or none.
+    """Create or replace the connections, freezes and grants in a file: all of them, or none.
 
     Services are for `publish`, and releases for `deploy -f`.
     """
     from tradewind.connections.spec import Connection
     from tradewind.delivery.freezes import Freeze
+    from tradewind.delivery.grants import Grant
     from tradewind.documents.models import ModelFile
 
     documents = []
     for path in files:
         if not (found := ModelFile.all(Path("/dev/stdin") if str(path) == "-" else path)):
             raise Invalid(f"{path}: it holds no document")
-        documents += [one.parse_kind(Connection, Freeze).model_dump() for one in found]
+        documents += [one.parse_kind(Connection, Freeze, Grant).model_dump() for one in found]
     rows = Api.from_environment().post("apply", documents=documents)
+    _warn(rows[-1])
     show(output, rows, "\n".join(f"{row['kind']} {row['name']} {row['result']}" for row in rows))
 
 
@@ -59,7 +62,30 @@ def remove_connection(name: Name, yes: Yes = False, output: Format = "text") -> 
     """Delete a connection and its credentials."""
     api = Api.from_environment()
     confirm(f"Delete the connection {name}?", yes=yes)
-    api.call("DELETE", "connections", name)
+    _warn(api.call("DELETE", "connections", name))
+    show(output, {"name": name, "removed": True}, f"Removed {name}")
+
+
+@grant.command("list")
+def list_grants(output: Format = "text") -> None:
+    """List grants."""
+    rows = Api.from_environment().get("grants")
+    if output != "json":
+        rows = [
+            row
+            | {"kinds": row["clusterKinds"], "approval": (row["approval"] or {}).get("clusters")}
+            for row in rows
+        ]
+    columns = ["name", "teams", "clusters", "namespaces", "kinds", "config", "approval"]
+    show_rows(output, rows, columns, empty="No grants.")
+
+
+@grant.command("remove")
+def remove_grant(name: Name, yes: Yes = False, output: Format = "text") -> None:
+    """Withdraw a grant. What relied on it keeps running, and cannot be deployed."""
+    api = Api.from_environment()
+    confirm(f"Withdraw the grant {name}?", yes=yes)
+    _warn(api.call("DELETE", "grants", name))
     show(output, {"name": name, "removed": True}, f"Removed {name}")
 
 
@@ -109,3 +135,8 @@ def _absolute(text: str | None) -> str | None:
     if text and re.fullmatch(durations.PATTERN, text):
         return (datetime.now(UTC) + timedelta(seconds=durations.seconds_or_zero(text))).isoformat()
     return text
+
+
+def _warn(result: Any) -> None:
+    for warning in result["warnings"]:
+        note(warning)

@@ -65,6 +65,7 @@ def explain(
     facts = {
         "Version": (told := version.get("version")),
         "Desired": result["desired"] != told and result["desired"],
+        "Config": result["config_revision"] and f"revision {result['config_revision']}",
         "Running": result["running"] != told and result["running"],
         "State": result["state"],
         "Group": result["group"] and f"{result['group']}, which selects {result['rule']}",

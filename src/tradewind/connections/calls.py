@@ -1,13 +1,16 @@
 """Calling a connection over HTTP."""
 
 import base64
+import ssl
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import aiohttp
 
-from tradewind.connections.spec import Connection
-from tradewind.errors import Unavailable
+from tradewind.connections.spec import Connection, origin_of
+from tradewind.errors import Invalid, Unavailable
+from tradewind.transport import is_loopback
 
 TIMEOUT_SECONDS = 30
 MAX_ANSWER_BYTES = 8 * 2**20
@@ -27,15 +30,25 @@ async def call(
     headers: Mapping[str, str] | None = None,
     **options: Any,
 ) -> Response:
-    """`options` are aiohttp's. A redirect is not followed, or credentials could go elsewhere."""
     base, mark, query = to.url.partition("?")
     url = f"{base.rstrip('/')}{path}{mark}{query}" if path else to.url
     sent = {**_credentials(to), **to.headers, **(headers or {})}
+    return await send(to, method, url, headers=sent, **options)
+
+
+async def send(to: Connection, method: str, url: str, **options: Any) -> Response:
+    """`options` are aiohttp's. A redirect is not followed, or credentials could go elsewhere."""
+    if origin_of(url) not in to.origins:
+        raise Invalid(f"{to.name} leads to {origin_of(url)}; if that is right, list it in `alsoAt`")
+    if to.ca:
+        options["ssl"] = ssl.create_default_context(cadata=to.ca)
+    # A proxy would take what is meant for loopback off this machine.
+    may_use_proxy = not is_loopback(urlsplit(url).hostname or "")
     timeout = aiohttp.ClientTimeout(total=TIMEOUT_SECONDS)
     try:
         async with (
-            aiohttp.ClientSession(timeout=timeout, trust_env=True) as session,
-            session.request(method, url, headers=sent, allow_redirects=False, **options) as answer,
+            aiohttp.ClientSession(timeout=timeout, trust_env=may_use_proxy) as session,
+            session.request(method, url, allow_redirects=False, **options) as answer,
         ):
             body = bytearray()
             async for chunk in answer.content.iter_any():

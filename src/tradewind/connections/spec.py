@@ -3,14 +3,17 @@
 import base64
 import binascii
 import re
-from typing import Annotated, Literal, Self
+import ssl
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
+from tradewind.connections.signing_in import JobRule, SignIn
 from tradewind.documents.fields import Name, Team, checked_by, shaped
 from tradewind.documents.models import Document
 from tradewind.errors import Invalid
+from tradewind.transport import is_exposed
 
 NOTIFIED = ("slack", "webhook")
 _HAPPENINGS = (
@@ -46,6 +49,17 @@ def _check_event(name: str) -> None:
         raise Invalid(f"{name!r} must be one of {', '.join(EVENTS)}")
 
 
+def _check_certificates(text: str) -> None:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
+    except (ssl.SSLError, ValueError, TypeError):
+        raise Invalid("it must be certificates in PEM form") from None
+
+
+def origin_of(url: str) -> str:
+    return "://".join(urlsplit(url)[:2])
+
+
 def signing_key(secret: str) -> bytes:
     """Standard Webhooks writes a key in base64, after `whsec_`."""
     if not secret.startswith("whsec_"):
@@ -62,7 +76,7 @@ _Line = Annotated[str, checked_by(_check_printable)]
 class Connection(Document):
     kind: Literal["Connection"] = "Connection"
     name: Name
-    type: Literal["prometheus", "http", "slack", "webhook"]
+    type: Literal["prometheus", "http", "slack", "webhook", "oidc", "github"]
     url: Annotated[str, checked_by(_check_url)] = Field(repr=False)
     token: _Line | None = Field(None, repr=False)
     username: Annotated[_Line, shaped(r"[^:]+", "without ':'")] | None = None
@@ -70,10 +84,17 @@ class Connection(Document):
     headers: dict[Annotated[str, shaped(r"[A-Za-z0-9_-]+", "a header's name")], _Line] = Field(
         {}, repr=False
     )
+    ca: Annotated[str, checked_by(_check_certificates)] | None = Field(None, repr=False)
+    allow_http: bool = False
     users: list[Team] = []
     secret: Annotated[_Line, checked_by(signing_key)] | None = Field(None, repr=False)
     events: list[Annotated[str, checked_by(_check_event)]] = []
     services: list[str] = []
+    sign_in: SignIn | None = None
+    audience: str | None = None
+    jobs: list[JobRule] = Field([], max_length=5000)
+    # Further origins that an OpenID provider may send the server to.
+    also_at: list[Annotated[str, checked_by(_check_url)]] = []
 
     @model_validator(mode="after")
     def _fields_fit_together(self) -> Self:
@@ -87,7 +108,62 @@ class Connection(Document):
             raise ValueError("`events` and `services` are only for the types slack and webhook")
         return self
 
+    @model_validator(mode="after")
+    def _signs_in_as_its_type_can(self) -> Self:
+        if bool(self.sign_in or self.jobs) != (self.type in ("oidc", "github")):
+            raise ValueError(
+                "the types oidc and github need `signIn` or `jobs`, and no other takes them"
+            )
+        if (self.jobs or self.also_at) and self.type != "oidc":
+            raise ValueError("`jobs` and `alsoAt` are only for the type oidc")
+        if bool(self.jobs) != bool(self.audience):
+            raise ValueError("`jobs` and `audience` go together")
+        if self.sign_in and bool(self.sign_in.organization) != (self.type == "github"):
+            raise ValueError("GitHub needs `signIn.organization`, and no other type takes it")
+        return self
+
+    @model_validator(mode="after")
+    def _keeps_its_credentials_safe(self) -> Self:
+        is_plain = self.type in ("prometheus", "http", "webhook")
+        has_credentials = (
+            self.token or self.username or self.headers or "?" in self.url or not is_plain
+        )
+        if (
+            has_credentials
+            and any(map(is_exposed, [self.url, *self.also_at]))
+            and not self.allow_http
+        ):
+            raise ValueError(
+                "its credentials would be sent in the clear; use https, or set `allowHttp: true`"
+            )
+        return self
+
     @property
     def origin(self) -> str:
         """As much of the address as may be shown."""
-        return "://".join(urlsplit(self.url)[:2])
+        return origin_of(self.url)
+
+    @property
+    def api(self) -> str:
+        """Of GitHub, whose own hosts keep it on another name than Enterprise Server does."""
+        host = urlsplit(self.url).netloc
+        is_hosted = host == "github.com" or host.endswith(".ghe.com")
+        return f"https://api.{host}" if is_hosted else f"{self.origin}/api/v3"
+
+    @property
+    def origins(self) -> set[str]:
+        """All that the server may call for it."""
+        others = [self.api] if self.type == "github" else self.also_at
+        return set(map(origin_of, [self.url, *others]))
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        """For the audit log. Of what may be secret, only that it is set."""
+        secret = {"url", "token", "password", "headers", "secret", "ca"}
+        exclude: Any = dict.fromkeys(secret, True) | {"sign_in": {"client_secret"}}
+        hidden = {name: "(hidden)" for name in sorted(secret) if getattr(self, name)}
+        return (
+            self.model_dump(exclude=exclude, exclude_defaults=True)
+            | hidden
+            | {"origin": self.origin}
+        )

@@ -1,12 +1,14 @@
-"""What agents are sent: their placements' inputs, and the sources that those name."""
+"""What agents are sent: their placements' inputs, and the sources and secrets that those name."""
 
 from collections.abc import Collection, Mapping
 
 import msgspec
 import sqlalchemy as sa
 
+from tradewind.config.vault import Courier
 from tradewind.delivery.placements import AMONG_KEYS, rows_by_keys
 from tradewind.delivery.tables import inputs, placements, sources
+from tradewind.fleet.clusters import clusters
 from tradewind.protocol.messages import (
     MAX_SOURCES_ALONG,
     REMOVALS,
@@ -15,6 +17,7 @@ from tradewind.protocol.messages import (
     Inputs,
 )
 from tradewind.storage.database import in_batches
+from tradewind.storage.keys import ServerKey
 
 SMALL_SOURCE_BYTES = 8192
 _ASSIGNED = sa.select(
@@ -22,6 +25,12 @@ _ASSIGNED = sa.select(
     *placements.c["restarted_at", "inputs"],
 ).where(placements.c.inputs.is_not(None))
 _ASSIGNED_BY_KEYS = _ASSIGNED.where(AMONG_KEYS)
+# A cluster that no group selects any more keeps what it has, and learns of no newer secret.
+_LABELS = (
+    sa.select(*placements.c["cluster_id", "service"], clusters.c.labels)
+    .join_from(placements, clusters)
+    .where(AMONG_KEYS, ~placements.c.orphaned)
+)
 _DIGESTS: sa.BindParameter[list[str]] = sa.bindparam("digests", expanding=True)
 _INPUTS = sa.select(inputs.c.digest, inputs.c.data).where(inputs.c.digest.in_(_DIGESTS))
 _SMALL_SOURCES = sa.select(sources.c.digest, sources.c.data).where(
@@ -61,6 +70,29 @@ def desired(
         if source in small and len(message.sources) < MAX_SOURCES_ALONG:
             message.sources[source] = small[source]
     return found
+
+
+def enclose_secrets(
+    connection: sa.Connection,
+    messages: Mapping[int, Desired],
+    key: ServerKey,
+    public_keys: Mapping[int, str],
+) -> None:
+    needy = {
+        (cluster_id, one.service): (message.assignments, number)
+        for cluster_id, message in messages.items()
+        for number, one in enumerate(message.assignments)
+        if one.inputs.secrets and one.action not in REMOVALS and cluster_id in public_keys
+    }
+    if not needy:
+        return
+    courier = Courier(connection, key)
+    for cluster_id, service, labels in list(rows_by_keys(connection, _LABELS, needy)):
+        if place := needy.get((cluster_id, service)):
+            listed, number = place
+            names = listed[number].inputs.secrets
+            parcel = courier.parcel(service, names, labels, public_keys[cluster_id])
+            listed[number] = msgspec.structs.replace(listed[number], parcel=parcel)
 
 
 def stored_inputs(connection: sa.Connection, digests: set[str]) -> dict[str, Inputs]:

@@ -2,13 +2,13 @@
 
 import sqlalchemy as sa
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.delivery import commands
 from tradewind.delivery.commands import Deploy
 from tradewind.delivery.rollouts.targets import OF_ITS_ROLLOUT
 from tradewind.delivery.spec import ServiceRecord
 from tradewind.delivery.tables import rollouts, targets, versions
-from tradewind.errors import Invalid, NotFound
+from tradewind.errors import Forbidden, Invalid, NotFound
 from tradewind.events.log import append, event
 from tradewind.storage.database import Transaction
 
@@ -38,7 +38,7 @@ def offer(
     asked = Deploy(version=version, groups=groups)
     try:
         return commands.deploy(transaction, service, asked, caller, cause="auto")
-    except (Invalid, NotFound) as error:  # raised by planning, which writes nothing
+    except (Forbidden, Invalid, NotFound) as error:  # raised by planning, which writes nothing
         warnings.append(f"`auto` cannot deploy {service} {version}: {error}")
         about = {"service": service, "version": version, "message": str(error)}
         append(transaction, event("version.not_deployed", actor=caller.name, **about))

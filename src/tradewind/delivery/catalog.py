@@ -1,11 +1,14 @@
 """Looking up services, their versions and their groups' defaults."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from tradewind.checks.spec import STORED
+from tradewind.config import revisions
+from tradewind.delivery.editions import name_of, revision_of
 from tradewind.delivery.rules import Rule
 from tradewind.delivery.spec import Content, ServiceRecord
 from tradewind.delivery.tables import group_defaults, services, sources, versions
@@ -28,7 +31,7 @@ _VERSION = (
     .where(versions.c.service == sa.bindparam("service"), versions.c.name == sa.bindparam("name"))
 )
 _DEFAULTS = sa.select(group_defaults).where(group_defaults.c.service == sa.bindparam("service"))
-_parse_record = lru_cache(maxsize=4096)(partial(ServiceRecord.model_validate_json, context=STORED))
+parse_record = lru_cache(maxsize=4096)(partial(ServiceRecord.model_validate_json, context=STORED))
 RULES = TypeAdapter(dict[str, Rule])
 _parse_rules = lru_cache(maxsize=4096)(RULES.validate_json)
 
@@ -48,7 +51,7 @@ class VersionView(View):
 
 def record_if_any(connection: sa.Connection, service: str) -> ServiceRecord | None:
     text = connection.scalar(_RECORD, {"service": service})
-    return _parse_record(text) if text else None
+    return parse_record(text) if text else None
 
 
 def record(connection: sa.Connection, service: str) -> ServiceRecord:
@@ -60,10 +63,27 @@ def record(connection: sa.Connection, service: str) -> ServiceRecord:
 
 def records(connection: sa.Connection) -> list[ServiceRecord]:
     texts = connection.scalars(sa.select(services.c.record).order_by(services.c.name))
-    return [_parse_record(text) for text in texts]
+    return [parse_record(text) for text in texts]
 
 
-def version(connection: sa.Connection, service: str, name: str) -> Version:
+def version(connection: sa.Connection, service: str, edition: str) -> Version:
+    found, number = _published(connection, service, name_of(edition)), revision_of(edition)
+    return found if number is None else replace(found, config=revisions.load(connection, number))
+
+
+def with_present_config(connection: sa.Connection, service: str, name: str) -> Version:
+    return pinned(connection, _published(connection, service, name))
+
+
+def pinned(connection: sa.Connection, found: Version) -> Version:
+    """To the last revision that changed what it reads, so other teams' pushes change nothing."""
+    if not found.reads:
+        return found
+    number = revisions.load(connection).last_change(found.reads)
+    return replace(found, config=revisions.load(connection, number))
+
+
+def _published(connection: sa.Connection, service: str, name: str) -> Version:
     if name == ADOPTED:  # the cluster keeps its objects
         return Version(name, Content(source="sha256:" + "0" * 64))
     if row := connection.execute(_VERSION, {"service": service, "name": name}).first():
@@ -78,6 +98,7 @@ def list_versions(
 ) -> list[VersionView]:
     """Newest first."""
     groups, histories = record(connection, service).groups, defaults(connection, service)
+    present = {group: name_of(history[-1]) for group, history in histories.items() if history}
     shown = (column for column in versions.c if column.name != "content")
     query = sa.select(*shown).where(versions.c.service == service)
     query = query.where(versions.c.name == only) if only else query
@@ -85,14 +106,14 @@ def list_versions(
         VersionView(
             **row._mapping,
             version=row.name,
-            default_for=[group for group in groups if histories.get(group, [])[-1:] == [row.name]],
+            default_for=[group for group in groups if present.get(group) == row.name],
         )
         for row in connection.execute(query.order_by(versions.c.published_at.desc()))
     ]
 
 
 def defaults(connection: sa.Connection, service: str) -> dict[str, list[str]]:
-    """For each group, the versions that it has had as its default. The last is the present one."""
+    """For each group, the editions that it has had as its default. The last is the present one."""
     rows = connection.execute(_DEFAULTS, {"service": service})
     return {row.group_name: row.history for row in rows}
 

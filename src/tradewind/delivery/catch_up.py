@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, freezes, placements, tables
+from tradewind.delivery import catalog, freezes, grants, placements, tables
 from tradewind.delivery.placements import Kind, Move, Origin, Placement
 from tradewind.delivery.tables import IS_OPEN, IS_OWED, rollouts
 from tradewind.delivery.values import Resolved, Resolver
 from tradewind.engine.ticks import Tick, wake, wake_at
-from tradewind.errors import Invalid
+from tradewind.errors import Forbidden, Invalid
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import Cluster, clusters
 from tradewind.protocol.messages import REMOVALS
@@ -117,7 +117,7 @@ def install(transaction: Transaction, wanted: list[Wanted], why: str, *, actor: 
         if resolved := resolve_or_warn(transaction, resolver, group, cluster, warnings):
             placement = current.get((cluster.id, service)) or Placement(service, cluster.id)
             batches[version.irreversible].append(
-                (placement, Move(group, version.name, resolved.digest))
+                (placement, Move(group, version.edition, resolved.digest))
             )
             stored.append(resolved)
             about = {"service": service, "cluster": cluster.name, "version": version.name}
@@ -135,7 +135,10 @@ def resolve_or_warn(
     """Nobody waits for these changes, so a failure must show in `status` or the event log."""
     service, version = resolver.record.name, resolver.version.name
     try:
+        grants.refuse_if_ungranted(transaction.connection, service)
         return resolver.resolve(group, cluster.name, cluster.labels)
+    except Forbidden as error:
+        cause = f"on the cluster {cluster.name}: {error}"
     except Invalid as error:
         cause = str(error)
     warnings.append(f"{service} {version} cannot be deployed {cause}")
@@ -144,7 +147,12 @@ def resolve_or_warn(
     old = placements.by_keys(transaction.connection, [(cluster.id, service)])
     if not any(placement.inputs for placement in old.values()):  # what runs there stays as it is
         failed = Placement(
-            service, cluster.id, group, version=version, state="failed", message=cause
+            service,
+            cluster.id,
+            group,
+            version=resolver.version.edition,
+            state="failed",
+            message=cause,
         )
         placements.save(transaction, [failed])
     return None

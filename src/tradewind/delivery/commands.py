@@ -6,10 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.checks.spec import installed_type
 from tradewind.connections import registry
-from tradewind.delivery import catalog, catch_up, placements, tables
+from tradewind.delivery import catalog, catch_up, grants, placements, tables
+from tradewind.delivery.editions import name_of
 from tradewind.delivery.placements import Kind, Placement
 from tradewind.delivery.rollouts import starting
 from tradewind.delivery.rollouts.advance import advance
@@ -38,7 +39,8 @@ class Deploy(Change):
 
 def authorize(caller: Caller, record: ServiceRecord, groups: Iterable[str]) -> None:
     for group in set(groups) or record.groups:
-        caller.require_among(record.may_deploy(group), f"act on {record.name} in the group {group}")
+        action = f"act on {record.name} in the group {group}"
+        caller.require("deployer", action, among=record.may_deploy(group), service=record.name)
 
 
 def deploy(
@@ -64,11 +66,10 @@ def prepare_deploy(
         )
     if asked.version == ADOPTED:
         raise Invalid(f"{ADOPTED} can only be rolled back to")
-    version = catalog.version(connection, service, asked.version)
+    version = catalog.with_present_config(connection, service, asked.version)
     chosen = members(connection, record, asked)
     kind: Kind = "redeploy" if asked.again else "deploy"
-    is_auto = about.get("cause") == "auto"  # the record asks for it, not the publisher
-    if not is_auto:
+    if about.get("cause") != "auto":  # the record asks for that, not the publisher
         authorize(caller, record, chosen)
     current = placements.of_service(connection, service)
     planner = plan_deploy(
@@ -82,19 +83,24 @@ def prepare_deploy(
     )
     if asked.clusters and about.get("cause") != "pin":
         refuse_pinned((t.cluster, current.get(t.cluster.id)) for t in planner.targets)
+    return put_on_record(transaction, planner, asked, caller, kind=kind, **about)
+
+
+def put_on_record(
+    transaction: Transaction, planner: Planner, asked: Change, caller: Caller, **about: Any
+) -> Rollout:
+    service, stages = planner.record.name, planner.plan.stages
+    grants.refuse_if_ungranted(transaction.connection, service)
     if not asked.skip_checks:
-        require_connections(connection, planner.plan)
+        require_connections(transaction.connection, planner.plan)
     placements.store_inputs(transaction, planner.resolved.values())
+    names = {name_of(stage.edition) for stage in stages.values()}
+    version = names.pop() if len(names) == 1 else None
     rollout = Rollout(
-        plan=planner.plan,
-        service=service,
-        kind=kind,
-        version=version.name,
-        actor=caller.name,
-        **about,
+        plan=planner.plan, service=service, version=version, actor=caller.name, **about
     )
-    starting.create(transaction, rollout, planner.targets, () if asked.clusters else chosen)
-    if not is_auto:
+    starting.create(transaction, rollout, planner.targets, () if asked.clusters else stages)
+    if rollout.cause != "auto":
         starting.admit(transaction, rollout, planner.targets, asked, caller)
     return rollout
 
@@ -109,10 +115,10 @@ def plan_deploy(
     is_partial: bool,
     again: bool = False,
 ) -> Planner:
-    planner = Planner(record, current, is_partial=is_partial)
+    planner = Planner(record, current, is_partial, compulsory=grants.compulsory(connection, record))
     resolver, defaults = Resolver(record, version), catalog.defaults(connection, record.name)
     for group, clusters in chosen.items():
-        is_default = defaults.get(group, [])[-1:] == [version.name]
+        is_default = defaults.get(group, [])[-1:] == [version.edition]
         planner.deploy(group, resolver, clusters, is_default=is_default, again=again)
     return planner
 
@@ -121,9 +127,10 @@ def require_connections(connection: sa.Connection, plan: Plan) -> list[registry.
     """A misspelt name is better found now than with the first wave deployed."""
     found = []
     for check in (check for stage in plan.stages.values() for check in stage.checks):
-        if (needed := installed_type(check.type).connection_type) and check.connection:
+        needed = installed_type(check.type).connection_type
+        if check.connection:
             found.append(used := registry.show(connection, check.connection))
-            if used.type != needed:
+            if needed and used.type != needed:
                 raise Invalid(
                     f"the check {check.name} needs a connection of the type {needed}, "
                     f"and {used.name} has the type {used.type}"
@@ -165,7 +172,12 @@ def remove(
     whole = [] if asked.clusters else asked.groups or list({*record.groups, *defaults})
     authorize(caller, record, [*whole, *(placement.group_name for _, placement in found)])
     sent = [(cluster, placement) for cluster, placement in found if placement.inputs]
-    planner = _in_place(record, sent, is_partial=bool(asked.clusters))
+    planner = _in_place(
+        record,
+        sent,
+        is_partial=bool(asked.clusters),
+        compulsory=grants.compulsory(connection, record),
+    )
     for group, stage in planner.plan.stages.items():
         stage.clears_default = group in whole
     rollout = Rollout(plan=planner.plan, service=service, kind=how, actor=caller.name)

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from tradewind.delivery import catalog, freezes, placements, status, tables
 from tradewind.delivery.catalog import VersionView
+from tradewind.delivery.editions import name_of, revision_of
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import store, targets
 from tradewind.delivery.rollouts.store import MOVES
@@ -21,6 +22,7 @@ _HOW = {
     "command": "{actor} started rollout {id} ({kind})",
     "auto": "{actor} published it, and `auto` started rollout {id}",
     "release": "{actor} started release {release_id}, with rollout {id}",
+    "config": "{actor} rolled new config out, with rollout {id}",
     "pin": "{actor} pinned it, with rollout {id}",
     "relabel": "{actor} changed the cluster's labels, which started rollout {id}",
     "unpin": "{actor} unpinned the cluster, which started rollout {id}",
@@ -39,6 +41,8 @@ class Explanation(View):
     group_default: str | None
     desired: str | None = None
     running: str | None = None
+    # The last that had changed what the version reads, when it was deployed.
+    config_revision: int | None = None
     state: str | None = None
     pinned: bool = False
     why: str
@@ -60,7 +64,7 @@ def explain(connection: sa.Connection, service: str, name: str, now: float) -> E
         cluster=name,
         group=group,
         rule=str(record.groups[group].rule) if group else None,
-        group_default=catalog.default(connection, service, group or ""),
+        group_default=name_of(catalog.default(connection, service, group or "") or "") or None,
         why="it has not been deployed there" if group else "no group selects the cluster",
         notes=_notes(connection, record, cluster, placement, now),
     )
@@ -79,11 +83,13 @@ def _history(connection: sa.Connection, placement: Placement) -> dict[str, objec
     if not placer or placer.cause in MOVES or placement.why in ("undo", "stray"):
         query = sa.select(sa.func.max(rollouts.c.id)).where(
             rollouts.c.service == placement.service,
-            rollouts.c.version == placement.version,
+            rollouts.c.kind.in_([*store.DEPLOYS, "rollback"]),
             rollouts.c.cause.not_in(MOVES),
             rollouts.c.created_at < placement.placed_at,
             sa.exists().where(
-                targets.OF_ITS_ROLLOUT, tables.targets.c.group_name == placement.placed_as
+                targets.OF_ITS_ROLLOUT,
+                tables.targets.c.group_name == placement.placed_as,
+                tables.targets.c.version == placement.version,
             ),
         )
         chosen_in = connection.scalar(query)
@@ -93,9 +99,10 @@ def _history(connection: sa.Connection, placement: Placement) -> dict[str, objec
         events.c.type == "rollout.approved",
         events.c.data["rollout"].as_integer() == (chooser.id if chooser else 0),
     )
-    versions = catalog.list_versions(connection, placement.service, only=placement.version)
+    versions = catalog.list_versions(connection, placement.service, only=name_of(placement.version))
     return {
         "why": _HOW[placement.why].format_map(vars(placer) if placer else {}),
+        "config_revision": revision_of(placement.version),
         "since": placement.placed_at,
         "rollout": chooser,
         "approved_by": sorted(set(connection.scalars(approvals))),
@@ -118,7 +125,7 @@ def _notes(
             where = f"wave {one.wave + 1} of rollout {rollout.id} ({rollout.subject})"
             notes.append(f"{one.state} in {where}, which is {rollout.state}")
     if placement:
-        owed = placement.owed_version if placement.owed == "deploy" else placement.owed
+        owed = name_of(placement.owed_version) if placement.owed == "deploy" else placement.owed
         facts = {
             "pinned: deploys pass it by": placement.pinned,
             "suspended: it does not change until it is resumed": placement.suspended,

@@ -1,8 +1,7 @@
 """Freezes: times during which clusters and services must not change."""
 
-import re
 from collections.abc import Collection, Mapping
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from math import inf
 from typing import Annotated, Literal, NamedTuple, Self
@@ -39,18 +38,7 @@ def _check_schedule(text: str) -> None:
 
 
 def _moment(text: str, zone: ZoneInfo, *, is_end: bool = False) -> float:
-    """A date alone is the whole of that day."""
-    try:
-        if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
-            found = datetime.combine(date.fromisoformat(text) + timedelta(days=is_end), time())
-        else:
-            found = datetime.fromisoformat(text)
-        return (found if found.tzinfo else found.replace(tzinfo=zone)).timestamp()
-    except (ValueError, OverflowError):
-        raise Invalid(
-            f"cannot read the time {text[:60]!r}; write it year first, like 2030-12-24, "
-            "2030-12-24T18:00 or 2030-12-24T18:00+01:00"
-        ) from None
+    return durations.moment(text, zone, is_end=is_end).timestamp()
 
 
 _Moment = Annotated[str, checked_by(lambda text: _moment(text, ZoneInfo("UTC"), is_end=True))]

@@ -1,7 +1,7 @@
 """Setting, listing and lifting freezes."""
 
 from math import isfinite
-from typing import Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -44,19 +44,23 @@ def apply(transaction: Transaction, freeze: Freeze, *, actor: str, replace: bool
     transaction.upsert(
         freezes, [{"name": freeze.name, "spec": spec, "set_by": actor, "set_at": transaction.now}]
     )
-    append(
-        transaction, event("freeze.set", actor=actor, freeze=freeze.model_dump(exclude_none=True))
-    )
+    change: dict[str, Any] = {"before": old and _fields(old), "after": _fields(spec)}
+    append(transaction, event("freeze.set", actor=actor, name=freeze.name, **change))
     _look_again(transaction)
     return "changed" if old else "created"
 
 
 def lift(transaction: Transaction, name: str, *, actor: str) -> None:
-    if not transaction.execute(freezes.delete().where(freezes.c.name == name)).rowcount:
+    delete = freezes.delete().where(freezes.c.name == name).returning(freezes.c.spec)
+    if not (old := transaction.connection.scalar(delete)):
         hint = near_miss(name, transaction.connection.scalars(sa.select(freezes.c.name)))
         raise NotFound(f"no freeze named {name}{hint}")
-    append(transaction, event("freeze.lifted", actor=actor, name=name))
+    append(transaction, event("freeze.lifted", actor=actor, name=name, before=_fields(old)))
     _look_again(transaction)
+
+
+def _fields(spec: str) -> dict[str, object]:
+    return parse(spec).model_dump(exclude_none=True)
 
 
 def _look_again(transaction: Transaction) -> None:

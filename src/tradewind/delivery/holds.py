@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.delivery import catalog, catch_up, commands, placements, tables
 from tradewind.delivery.commands import Change, Deploy
+from tradewind.delivery.editions import name_of
 from tradewind.delivery.placements import Placement, Reassigned
 from tradewind.delivery.rollouts import moves, store, targets
 from tradewind.delivery.rollouts.advance import advance
@@ -100,13 +101,16 @@ def _save(
     transaction: Transaction, changed: list[tuple[Cluster, Placement]], what: str, caller: Caller
 ) -> None:
     placements.save(transaction, [placement for _, placement in changed])
+    flag = "pinned" if what.endswith("pinned") else "suspended"
     events = (
         event(
             f"placement.{what}",
             actor=caller.name,
             service=p.service,
             cluster=cluster.name,
-            version=p.version,
+            version=name_of(p.version),
+            before={flag: not getattr(p, flag)},
+            after={flag: getattr(p, flag)},
         )
         for cluster, p in changed
     )

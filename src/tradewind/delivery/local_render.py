@@ -2,10 +2,16 @@
 
 import asyncio
 import re
+from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
+from tradewind.config.revisions import Revision
+from tradewind.config.tree import Layer, Tree
 from tradewind.delivery.service_file import LocalService
-from tradewind.delivery.values import Resolver
+from tradewind.delivery.values import Resolver, merge
+from tradewind.documents.expressions import code_of
 from tradewind.documents.placeholders import expressions_in
 from tradewind.errors import Invalid
 from tradewind.kube.masking import Masker
@@ -16,6 +22,7 @@ from tradewind.render.renderer import render
 from tradewind.render.source import Chart
 
 STAND_IN = "example"
+_CONFIG_PATH = re.compile(r"(?<![.\w])config((?:\.\w+\b(?!\s*\())+)")
 _LABEL = re.compile(r"""cluster\.labels(?:\.(\w+)\b(?!\s*\()|\[["']([^"']+)["']\])""")
 
 
@@ -27,6 +34,20 @@ def stand_in_labels(service: LocalService, given: Mapping[str, str]) -> dict[str
     return dict.fromkeys(sorted(read - given.keys()), STAND_IN)
 
 
+def stand_in_config(service: LocalService) -> Tree:
+    """A made-up value for each secret, and for each path into the config that has no fallback."""
+    version = service.as_version("")
+    config: dict[str, Any] = {}
+    for text in expressions_in(version.content.model_dump()) + (version.expressions or []):
+        for path in _CONFIG_PATH.findall(code_of(text)):
+            nested: Any = STAND_IN
+            for name in path.split(".")[:0:-1]:
+                nested = {name: nested}
+            config = merge(config, nested)
+    secrets = {key.name: STAND_IN for key in version.reads if key.section == "secrets"}
+    return Tree([Layer("", (), config, secrets)])
+
+
 def render_locally(
     service: LocalService,
     *,
@@ -34,11 +55,15 @@ def render_locally(
     group: str,
     cluster: str,
     labels: Mapping[str, str],
+    tree: Tree,
     masked: bool = False,
 ) -> list[Json]:
     record = service.draft.record
     record.check_groups([group])
-    inputs = Resolver(record, service.as_version(version)).resolve(group, cluster, labels).inputs
+    # Only the server can see whom a secret is sealed for.
+    config = Revision(tree=tree, audiences=defaultdict(lambda: [record.name]))
+    resolver = Resolver(record, replace(service.as_version(version), config=config))
+    inputs = resolver.resolve(group, cluster, labels).inputs
     release = helm.Release(name=record.name, namespace=record.namespace)
     rendered = asyncio.run(render(service.source, inputs, release))
     items = rendered.objects + rendered.hooks

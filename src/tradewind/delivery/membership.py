@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, catch_up, placements, tables
+from tradewind.config import revisions
+from tradewind.delivery import catalog, catch_up, placements, reconfiguring, tables
+from tradewind.delivery.editions import has_older_config
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import moves, store, targets
 from tradewind.delivery.rollouts.advance import advance
@@ -35,7 +37,14 @@ def join(transaction: Transaction, cluster: Cluster, *, actor: str) -> list[str]
         if group and (name := defaults.get((record.name, group))):
             resolver = Resolver(record, catalog.version(connection, record.name, name))
             wanted.append((resolver, group, cluster))
-    return catch_up.install(transaction, wanted, "join", actor=actor)
+    warnings = catch_up.install(transaction, wanted, "join", actor=actor)
+    present = revisions.load(connection)
+    return warnings + [
+        f"{resolver.record.name} gets the config that was last deployed, and newer config for this "
+        f"cluster has been pushed: `tradewind config deploy {resolver.record.name}` rolls it out"
+        for resolver, _, _ in wanted
+        if reconfiguring.may_differ(resolver.version, present, cluster.labels)
+    ]
 
 
 def _defaults(connection: sa.Connection) -> dict[tuple[str, str], str]:
@@ -68,6 +77,9 @@ def follow_labels(
         if _is_leaving(placement, mine):
             continue
         names = {one.version for one in mine} | ({placement.version} if placement else set())
+        default = defaults.get((service, group or ""))
+        if placement and default and has_older_config(placement.version, default):
+            names.add(default)
         differ = (
             _inputs_differ(connection, record, name, group, cluster, before)
             for name in names - {""}
@@ -77,7 +89,6 @@ def follow_labels(
             continue
         why = "it left the group" if has_moved else "its labels changed"
         targets.take_out(transaction, [one.rollout_id for one in mine], [cluster.id], "left", why)
-        default = defaults.get((service, group or ""))
         if group and (name := _destination(placement, mine, default, has_moved=has_moved)):
             move, warnings = moves.create(
                 transaction, record, {group: (name, [cluster])}, "relabel", actor
@@ -104,7 +115,8 @@ def _destination(
     if placement.pinned:
         return placement.version
     was_on_its_way = placement.owed == "deploy" or any(one.cause in MOVES for one in engaged)
-    if has_moved:
+    # A config change that left the cluster as it was may matter under its new labels.
+    if has_moved or (default and has_older_config(placement.version, default)):
         return default
     return (default if was_on_its_way or placement.on_trial else None) or placement.version
 

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from pydantic import ValidationError
 
-from tradewind.access.tokens import Caller
-from tradewind.delivery import catalog, freezes, placements, publishing
+from tradewind.access.callers import Caller
+from tradewind.delivery import admission, catalog, freezes, grants, placements, publishing
 from tradewind.delivery.commands import authorize, plan_deploy, require_connections
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts.planning import Planner
@@ -104,12 +104,20 @@ def prepare(
         if draft.record.name != service:
             raise Invalid(f"the draft is for {draft.record.name}, not for {service}")
         record, version = draft.record, publishing.admit(connection, draft, request.version, caller)
-        publishing.check_record(connection, record, caller)
+        admission.check_record(connection, record, caller)
     else:
         record = catalog.record(connection, service)
-        version = catalog.version(connection, service, request.version)
+        version = catalog.with_present_config(connection, service, request.version)
+        grants.refuse_if_ungranted(connection, service)
     chosen = members(connection, record, request)
-    authorize(caller, record, chosen)  # a draft with another record has needed an administrator
+    authorize(caller, record, chosen)
+    if draft and (stored := catalog.record_if_any(connection, service)):
+        if stored == record:
+            grants.refuse_if_ungranted(connection, service)
+        # A draft cannot give its sender the right to look at a cluster.
+        groups = {stored.group_of(c.name, c.labels) for found in chosen.values() for c in found}
+        if known := [group for group in groups if group]:
+            authorize(caller, stored, known)
     current = placements.of_service(connection, service)
     pinned = set() if request.clusters else {key for key, p in current.items() if p.pinned}
     free = {group: [c for c in found if c.id not in pinned] for group, found in chosen.items()}

@@ -5,12 +5,12 @@ from graphlib import CycleError, TopologicalSorter
 
 import sqlalchemy as sa
 
-from tradewind.access.tokens import Caller
-from tradewind.delivery import auto, catalog, membership
+from tradewind.access.callers import Caller
+from tradewind.delivery import admission, auto, catalog, membership
 from tradewind.delivery.rollouts import store
 from tradewind.delivery.service_file import source_expressions
 from tradewind.delivery.spec import Content, Draft, ServiceRecord
-from tradewind.delivery.tables import placements, services, sources, versions
+from tradewind.delivery.tables import services, sources, versions
 from tradewind.delivery.values import Version, check_expressions
 from tradewind.documents.placeholders import templated
 from tradewind.errors import Conflict, Invalid, NotFound
@@ -35,10 +35,7 @@ class Published(View):
 
 def store_source(database: Database, digest: str, packed: bytes, caller: Caller) -> None:
     with database.read() as connection:
-        if not caller.admin:
-            owners = {owner for record in catalog.records(connection) for owner in record.owners}
-            if not any(f"team:{team}" in owners for team in caller.teams):
-                caller.require_admin("upload a source without owning a service")
+        admission.require_publisher(connection, caller)
         if connection.scalar(sa.select(sources.c.digest).where(sources.c.digest == digest)):
             return
     source = unpack(digest, packed)
@@ -50,34 +47,15 @@ def store_source(database: Database, digest: str, packed: bytes, caller: Caller)
 
 
 def admit(connection: sa.Connection, draft: Draft, name: str, caller: Caller) -> Version:
-    """Checks a draft to publish or preview. The stored record says who may, not the draft."""
-    stored = catalog.record_if_any(connection, draft.record.name)
-    if stored is None:
-        caller.require_admin("create a service")
-    else:
-        caller.require_among(stored.owners, f"publish {stored.name}")
+    """Checks a draft to publish or preview."""
+    admission.require_owner(connection, draft.record, caller)
     content = draft.content
     for _, text in templated([content.values, content.group_values]):
         check_expressions(text)
     query = sa.select(sources.c.expressions).where(sources.c.digest == content.source)
     if not (source := connection.execute(query).first()):
         raise NotFound(f"the source {content.source} has not been uploaded")
-    return Version(name, content, float("inf"), source.expressions)
-
-
-def check_record(connection: sa.Connection, record: ServiceRecord, caller: Caller) -> bool:
-    """Whether the record differs from the stored one. Refuses a change that is not allowed."""
-    stored = catalog.record_if_any(connection, record.name)
-    if stored and stored.model_dump_json() == record.model_dump_json():
-        return False
-    caller.require_admin(f"change the record of {record.name}; --version-only leaves it alone")
-    installed = sa.select(placements.c.cluster_id).where(placements.c.service == record.name)
-    if stored and stored.namespace != record.namespace and connection.execute(installed).first():
-        raise Conflict(
-            f"{record.name} is installed in the namespace {stored.namespace}; to move it to "
-            f"{record.namespace}, first run `tradewind remove {record.name}`"
-        )
-    return True
+    return catalog.pinned(connection, Version(name, content, float("inf"), source.expressions))
 
 
 def publish(
@@ -99,12 +77,14 @@ def publish(
         admit(connection, draft, name, caller)
         if version_only:
             catalog.record(connection, service)
-        changed = not version_only and check_record(connection, draft.record, caller)
+        changed = not version_only and admission.check_record(connection, draft.record, caller)
         if changed and (moved := _store_record(transaction, draft.record, caller)):
             warnings.append(
                 f"{service}: the new rules change the group of {moved:,} of its clusters. "
                 "They move with the next deploy, and `tradewind diff` lists them."
             )
+        if caller.admin and not version_only:
+            _grant(transaction, service, caller)
         digest = _digest(draft.content)
         created = _store_version(transaction, draft, name, digest, caller)
         if irreversible:
@@ -144,23 +124,43 @@ def _digest(content: Content) -> str:
 
 def _store_record(transaction: Transaction, record: ServiceRecord, caller: Caller) -> int:
     """Returns how many of its clusters change group."""
-    query = sa.select(services.c.revision).where(services.c.name == record.name)
-    revision = (transaction.connection.scalar(query) or 0) + 1
-    row = {"name": record.name, "revision": revision, "record": record.model_dump_json()}
-    former = catalog.record_if_any(transaction.connection, record.name)
-    transaction.upsert(services, [row | {"updated_at": transaction.now}])
+    connection = transaction.connection
+    old = connection.execute(sa.select(services).where(services.c.name == record.name)).first()
+    former = catalog.record_if_any(connection, record.name)
+    teams = admission.require_owner(connection, record, caller)
+    row = {
+        "name": record.name,
+        "revision": old.revision + 1 if old else 1,
+        "record": record.model_dump_json(),
+        "updated_at": transaction.now,
+        "grantees": sorted({*teams, *(old.grantees if old else ())}),
+        "ungranted": "",
+    }
+    transaction.upsert(services, [row])
     change = event(
         "service.changed",
         actor=caller.name,
         service=record.name,
-        revision=revision,
-        record=record.model_dump(),
+        revision=row["revision"],
+        before=former and former.model_dump(),
+        after=record.model_dump(),
     )
     append(transaction, change)
     if not former:
         return 0
     _follow_renamed_groups(transaction, former, record)
     return membership.regroup(transaction, former, record)
+
+
+def _grant(transaction: Transaction, service: str, caller: Caller) -> None:
+    """What an administrator publishes is thereby granted, also if a team published it first."""
+    this = services.update().where(services.c.name == service)
+    granted = {"granted": services.c.record, "ungranted": ""}
+    if transaction.execute(
+        this.where(services.c.grantees.cast(sa.Text) != "[]").values(grantees=[])
+    ).rowcount:
+        append(transaction, event("service.granted", actor=caller.name, service=service))
+    transaction.execute(this.values(granted))
 
 
 def _follow_renamed_groups(
@@ -211,7 +211,14 @@ def _store_version(
         },
     )
     append(
-        transaction, event("version.published", actor=caller.name, service=service, version=name)
+        transaction,
+        event(
+            "version.published",
+            actor=caller.name,
+            service=service,
+            version=name,
+            after={"digest": digest, **dict(draft.origin)},
+        ),
     )
     return True
 

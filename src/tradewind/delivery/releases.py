@@ -1,8 +1,8 @@
 """Starting a release."""
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.checks.spec import Check, check_names
-from tradewind.delivery import catalog, commands
+from tradewind.delivery import catalog, commands, steering
 from tradewind.delivery.commands import Deploy
 from tradewind.delivery.release_file import Part, Release, Step
 from tradewind.delivery.rollouts import release_steps, store
@@ -39,12 +39,13 @@ def start(transaction: Transaction, release: Release, asked: Exceptions, caller:
         check_names(checks)
         if checks:  # a Job runs what they like in the service's namespace
             owners = catalog.record(connection, parts[0].service).owners
-            caller.require_among(owners, f"give a release checks on {parts[0].service}")
+            action = f"give a release checks on {parts[0].service}"
+            caller.require("owner", action, among=owners, service=parts[0].service)
         plan.stages[name := f"step {number + 1}"] = Stage(checks=checks)
         plan.waves.append(Wave(stage=name, label=", ".join(map(str, parts)), size=len(parts)))
-    if not asked.skip_checks:
-        for used in commands.require_connections(connection, plan):
-            caller.require_among(used.users, f"use the connection {used.name}")
+    first = steps[0][0][0].service
+    for used in () if asked.skip_checks else commands.require_connections(connection, plan):
+        caller.require("owner", f"use the connection {used.name}", among=used.users, service=first)
     whole = Rollout(
         plan=plan,
         service=None,
@@ -80,7 +81,6 @@ def _refuse_checks_ahead_of_approval(
     stages = list(whole.plan.stages.values())
     for part in store.of_release(transaction.connection, whole.id):
         if any("before" in check.when for check in stages[part.step].checks):
-            record = catalog.record(transaction.connection, str(part.service))
-            for group in {wave.stage for wave in part.plan.waves if wave.approval}:
-                action = f"run a check on {record.name} in {group} before it is approved"
-                caller.require_among(record.may_approve(group), action)
+            for wave in (wave for wave in part.plan.waves if wave.approval):
+                verb = "run a check, before it is approved, on"
+                steering.require_approver(transaction.connection, part, wave, caller, verb)

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from tradewind.delivery import catalog, placements, strays, tables
+from tradewind.delivery.editions import name_of
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import targets
 from tradewind.events.log import append, event
@@ -83,7 +84,10 @@ def _absorb(placement: Placement, report: Report) -> list[tuple[str, dict[str, A
     message = _storable(report.message)
     if report.state != placement.state and report.state not in ("pending", "progressing"):
         happenings.append(
-            (f"placement.{report.state}", {"version": placement.version, "message": message})
+            (
+                f"placement.{report.state}",
+                {"version": name_of(placement.version), "message": message},
+            )
         )
     placement.state, placement.message = report.state, message
     if report.state in ("healthy", "drifted") and not is_removal:

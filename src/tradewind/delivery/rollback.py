@@ -6,9 +6,10 @@ from math import inf
 
 import sqlalchemy as sa
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.delivery import catalog, catch_up, commands, placements, tables
 from tradewind.delivery.commands import Deploy
+from tradewind.delivery.editions import has_older_config, last_named, name_of
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import starting
 from tradewind.delivery.rollouts.advance import advance
@@ -24,7 +25,7 @@ from tradewind.protocol.messages import ADOPTED
 from tradewind.storage.database import Transaction
 
 Histories = Mapping[str, list[str]]
-# For a group and a version, the last rollout that deployed it there.
+# For a group and an edition, the last rollout that deployed it there.
 Deployed = Mapping[tuple[str, str], float]
 
 
@@ -93,13 +94,13 @@ def rollback(
         commands.refuse_pinned(found)
     candidates = [p for _, p in found if scope.clusters or not (p.orphaned or p.pinned)]
     defaults = catalog.defaults(connection, service)
-    if to and to != ADOPTED and not all(_has_worked(to, p, defaults) for p in candidates):
+    if to and to != ADOPTED and not all(_as_it_worked(to, p, defaults) for p in candidates):
         # Or a rollback would be the way round every safeguard.
         groups = scope.groups or ([] if scope.clusters else list(_by_group(candidates)))
         asked = Deploy(version=to, groups=groups, clusters=scope.clusters)
         return commands.deploy(transaction, service, asked, caller)
     if to:
-        chosen = {p.cluster_id: to for p in candidates if _has_worked(to, p, defaults)}
+        chosen = {p.cluster_id: one for p in candidates if (one := _as_it_worked(to, p, defaults))}
     else:
         candidates = candidates if scope.groups or scope.clusters else _changed_last(candidates)
         undone = _just_undone(candidates)
@@ -112,7 +113,7 @@ def rollback(
     moving = [(cluster, placement) for cluster, placement in found if cluster.id in chosen]
     planned = _targets(transaction, record, moving, chosen)
     stage = Stage(timeout=max(record.timeout(t.group) for t in planned))
-    versions = set(chosen.values())
+    versions = set(map(name_of, chosen.values()))
     rollout = Rollout(
         plan=Plan(stages={"": stage}, waves=[Wave(stage="", label="all", size=len(planned))]),
         service=service,
@@ -126,7 +127,8 @@ def rollback(
     defaults = catalog.defaults(connection, service)  # the rollout that gave way may have set some
     for group, here in whole.items():
         history = defaults.get(group, [])
-        if to or history[-1:] == [here[0].version]:
+        left, default = here[0].version, next(reversed(history), "")
+        if to or left == default or has_older_config(left, default):
             [(name, _)] = Counter(chosen[placement.cluster_id] for placement in here).most_common(1)
             # At once, so that no cluster joins to the bad version meanwhile.
             history = _default_after(history, name, is_named=bool(to))
@@ -138,10 +140,11 @@ def rollback(
     return rollout.id
 
 
-def _has_worked(version: str, placement: Placement, defaults: Histories) -> bool:
-    is_on_trial = placement.on_trial and placement.version == version
-    has_run = version in placement.good_versions and not is_on_trial
-    return has_run or version in defaults.get(placement.group_name, [])
+def _as_it_worked(version: str, placement: Placement, defaults: Histories) -> str | None:
+    """The last edition of it that worked there, or else in the group."""
+    on_trial = placement.version if placement.on_trial else None
+    own = last_named([one for one in placement.good_versions if one != on_trial], version)
+    return own or last_named(defaults.get(placement.group_name, []), version)
 
 
 def _targets(
@@ -178,6 +181,8 @@ def _forget(
 def _default_after(history: list[str], name: str, *, is_named: bool) -> list[str]:
     if name == ADOPTED:  # it exists only in the clusters that had it
         return []
+    if history and name_of(name) != name_of(history[-1]):  # not every cluster had its last config
+        name = last_named(history, name_of(name)) or name
     if name in history:
         return catalog.rewound(history, name)
     # What only some clusters ran was never the whole group's.
@@ -194,11 +199,11 @@ def _by_group(found: list[Placement]) -> dict[str, list[Placement]]:
 def _deployed(connection: sa.Connection, service: str, found: list[Placement]) -> Deployed:
     targets, past = tables.targets, tables.rollouts
     query = (
-        sa.select(targets.c.group_name, past.c.version, sa.func.max(past.c.id))
+        sa.select(targets.c.group_name, targets.c.version, sa.func.max(past.c.id))
         .join_from(past, targets)
         .where(past.c.service == service, past.c.kind.in_(DEPLOYS))
-        .where(past.c.version.in_({placement.version for placement in found}))
+        .where(targets.c.version.in_({placement.version for placement in found}))
         .where(past.c.cause.not_in(MOVES))
-        .group_by(targets.c.group_name, past.c.version)
+        .group_by(targets.c.group_name, targets.c.version)
     )
     return {(group, version): last for group, version, last in connection.execute(query)}

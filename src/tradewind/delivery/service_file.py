@@ -8,8 +8,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tradewind.delivery.spec import Content, Draft, Group, GroupName, ServiceRecord, Values
+from tradewind.delivery.spec import Content, Draft, Group, GroupName, ServiceRecord
 from tradewind.delivery.values import Version, check_expressions, merge
+from tradewind.documents.fields import Values
 from tradewind.documents.loader import Location, load_mapping, read_text
 from tradewind.documents.models import Document, ModelFile
 from tradewind.documents.placeholders import expressions_in, templated

@@ -1,15 +1,17 @@
 """What owners say about a service: its record, and the content of a version."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from tradewind.access.callers import Role
 from tradewind.delivery.policy import RolloutPolicy
 from tradewind.delivery.rules import Rule, group_of
 from tradewind.documents import durations
 from tradewind.documents.expressions import compiled
-from tradewind.documents.fields import Name, Team, checked_by, shaped
+from tradewind.documents.fields import TEAM_NAME, Name, Team, Values, checked_by, shaped
 from tradewind.documents.models import Document
 from tradewind.errors import Invalid, NotFound, near_miss
 from tradewind.kube.health import WITHOUT_STATUS
@@ -33,27 +35,31 @@ VersionName = Annotated[
     shaped(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,127}", "1 to 128 letters, digits, '.', '_', '+' or '-'"),
 ]
 Digest = Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")]
-Values = Annotated[dict[str, JsonValue], BeforeValidator(lambda v: {} if v is None else v)]
-_Kind = Annotated[str, shaped(r"[A-Z]\w*", "a kind as objects spell it, like Deployment")]
+WRITERS = "repository:writers"
+_Who = Annotated[str, shaped(f"team:{TEAM_NAME}|{WRITERS}", f"like team:payments, or {WRITERS}")]
+_REPOSITORY = re.compile(
+    r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+)?[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?"
+)
+Kind = Annotated[str, shaped(r"[A-Z]\w*", "a kind as objects spell it, like Deployment")]
 _Condition = Annotated[str, checked_by(lambda text: compiled(text, ("object",)))]
 
 
 class IgnoredField(Document):
-    kind: _Kind
+    kind: Kind
     name: str | None = None
     path: Annotated[str, shaped(r"(/[^/]+)+", "a JSON pointer, like /spec/replicas")]
 
 
 class HealthRule(Document):
-    kind: Annotated[_Kind, checked_by(_check_has_status)]
+    kind: Annotated[Kind, checked_by(_check_has_status)]
     healthy: _Condition
     failed: _Condition | None = None
 
 
 class Group(Rule):
     auto: bool = False
-    deployers: list[Team] | None = None
-    approvers: list[Team] | None = None
+    deployers: list[_Who] | None = None
+    approvers: list[_Who] | None = None
     rollout: RolloutPolicy = RolloutPolicy()
 
 
@@ -63,10 +69,11 @@ class ServiceRecord(Document):
     name: ServiceName
     namespace: Annotated[str, _dns_label(63)] = ""
     cluster_wide: bool = False
-    repository: str | None = None
+    cluster_kinds: list[Kind] = Field([], max_length=100)
+    repository: Annotated[str, Field(max_length=1000)] | None = None
     owners: list[Team] = []
-    deployers: list[Team] = []
-    approvers: list[Team] | None = None
+    deployers: list[_Who] = []
+    approvers: list[_Who] | None = None
     depends_on: list[ServiceName] = []
     adopt: bool = False
     ignore_fields: list[IgnoredField] = []
@@ -77,6 +84,19 @@ class ServiceRecord(Document):
     def _default_namespace(self) -> Self:
         self.namespace = self.namespace or self.name
         return self
+
+    @model_validator(mode="after")
+    def _knows_its_writers(self) -> Self:
+        named = [self.deployers, self.approvers]
+        named += [who for one in self.groups.values() for who in (one.deployers, one.approvers)]
+        if any(WRITERS in (who or ()) for who in named) and self._writers == WRITERS:
+            raise ValueError(f"{WRITERS} needs a `repository` like https://github.com/acme/billing")
+        return self
+
+    @property
+    def _writers(self) -> str:
+        found = _REPOSITORY.fullmatch(self.repository or "")
+        return f"repository:{found[1]}/{found[2]}".lower() if found else WRITERS
 
     def group_of(self, cluster: str, labels: Mapping[str, str]) -> str | None:
         return group_of(self.name, self.groups, cluster, labels)
@@ -102,18 +122,26 @@ class ServiceRecord(Document):
 
     def may_deploy(self, group: str) -> list[str]:
         own = self.groups[group].deployers if group in self.groups else None
-        return self.owners + self.deployers if own is None else own
+        return self._spelt_out(self.owners + self.deployers if own is None else own)
 
     def may_approve(self, group: str) -> list[str]:
         own = self.groups[group].approvers if group in self.groups else None
-        return next(
-            teams for teams in (own, self.approvers, self.may_deploy(group)) if teams is not None
-        )
+        choices = (own, self.approvers, self.may_deploy(group))
+        return self._spelt_out(next(teams for teams in choices if teams is not None))
+
+    def holders(self, role: Role) -> list[str]:
+        """Those who have the role in some group."""
+        deployers = (who for group in ("", *self.groups) for who in self.may_deploy(group))
+        return self.owners if role == "owner" else list(dict.fromkeys(deployers))
+
+    def _spelt_out(self, named: list[str]) -> list[str]:
+        return [self._writers if who == WRITERS else who for who in named]
 
     def policy(self, group: str) -> messages.Policy:
         return messages.Policy(
             namespace=self.namespace,
             cluster_wide=self.cluster_wide,
+            cluster_kinds=tuple(self.cluster_kinds),
             adopt=self.adopt,
             timeout=self.timeout(group),
             depends_on=tuple(self.depends_on),

@@ -5,6 +5,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from tradewind.delivery import catalog
+from tradewind.delivery.editions import name_of
 from tradewind.delivery.tables import IS_OWED, placements
 from tradewind.fleet.clusters import clusters, find
 from tradewind.protocol.messages import REMOVALS
@@ -78,4 +79,7 @@ def statuses(
         query = query.where(_STATE.in_([state]))
     result = connection.execute(query)
     names = [str(name) for name in result.keys()]  # noqa: SIM118 - a result is not a dict
-    return [dict(zip(names, row, strict=True)) for row in result]
+    rows = [dict(zip(names, row, strict=True)) for row in result]
+    for row in rows:
+        row["desired"] = row["desired"] and name_of(row["desired"])
+    return rows

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.delivery import catalog, commands, tables
 from tradewind.delivery.rollouts import (
     endings,
@@ -15,6 +15,7 @@ from tradewind.delivery.rollouts import (
     targets,
     undo,
 )
+from tradewind.delivery.rollouts.plan import Wave
 from tradewind.delivery.rollouts.starting import Exceptions
 from tradewind.delivery.rollouts.store import Rollout
 from tradewind.delivery.ticking import carry_on
@@ -35,11 +36,7 @@ def approve(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
     if not due:
         raise Conflict(f"rollout {rollout.id} is not waiting for approval")
     for part in due:
-        record = catalog.record(transaction.connection, str(part.service))
-        group = part.plan.waves[part.wave].stage
-        caller.require_among(
-            record.may_approve(group), f"approve {record.name} in the group {group}"
-        )
+        require_approver(transaction.connection, part, part.plan.waves[part.wave], caller)
         part.is_approved = True
         about = {
             "wave": part.wave + 1,
@@ -49,6 +46,18 @@ def approve(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
         store.save(transaction, part)
     for part in [*due, rollout]:
         carry_on(transaction, part.id)
+
+
+def require_approver(
+    connection: sa.Connection, rollout: Rollout, wave: Wave, caller: Caller, verb: str = "approve"
+) -> None:
+    """A grant's approvers take the place of the service's, which its owners could change."""
+    record = catalog.record(connection, str(rollout.service))
+    action = f"{verb} {record.name} in the group {wave.stage}"
+    for teams in wave.compulsory or [record.may_approve(wave.stage)]:
+        caller.require("deployer", action, among=teams, service=record.name)
+    if wave.compulsory and caller.name == rollout.actor:
+        caller.require("administrator", f"{action} alone, where a grant makes approval compulsory")
 
 
 def pause(transaction: Transaction, rollout_id: int, caller: Caller) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from tradewind.delivery import placements
+from tradewind.delivery.editions import name_of
 from tradewind.delivery.placements import Move, Origin, Placement
 from tradewind.delivery.rollouts import store
 from tradewind.events.log import append, event
@@ -22,7 +23,11 @@ def undo_failed(transaction: Transaction, failed: Iterable[tuple[str, Placement]
         rollout = rollouts[placement.rollout_id]
         stage = rollout.plan.stages.get(placement.placed_as)
         if rollout.state == "superseded" and stage and stage.rolls_back and not placement.pinned:
-            about = {"service": placement.service, "cluster": cluster, "version": placement.version}
+            about = {
+                "service": placement.service,
+                "cluster": cluster,
+                "version": name_of(placement.version),
+            }
             append(transaction, event("placement.rolled_back", actor="server", **about))
             move = Move(placement.group_name, placement.fallback_version, placement.fallback_inputs)
             placements.place(

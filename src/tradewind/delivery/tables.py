@@ -1,4 +1,4 @@
-"""Delivery's tables."""
+"""Delivery's tables. In placements, targets and defaults, a version is an edition."""
 
 import sqlalchemy as sa
 
@@ -12,6 +12,18 @@ services = sa.Table(
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("record", sa.Text, nullable=False),  # JSON whose order matters: groups are ordered
     sa.Column("updated_at", sa.Double, nullable=False),
+    # The record as an administrator last published it, and the teams that have changed it since.
+    sa.Column("granted", sa.Text),
+    sa.Column("grantees", sa.JSON, nullable=False),
+    # Why their grants no longer cover it, if they do not.
+    sa.Column("ungranted", sa.Text, nullable=False),
+)
+
+grants = sa.Table(
+    "grants",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("spec", sa.Text, nullable=False),
 )
 
 sources = sa.Table(

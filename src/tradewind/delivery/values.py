@@ -1,30 +1,41 @@
 """Working out the inputs of one version on one cluster."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+from tradewind.config.references import Key, keys_read, secret_named, stand_in
+from tradewind.config.revisions import Revision
+from tradewind.delivery.editions import edition
 from tradewind.delivery.rules import Rule, group_of
 from tradewind.delivery.spec import Content, ServiceRecord
 from tradewind.documents import placeholders
 from tradewind.documents.expressions import check_fields, evaluate, uses
+from tradewind.documents.placeholders import swapped
 from tradewind.errors import Invalid
 from tradewind.protocol.messages import ADOPTED, Inputs, encode
 
 MAX_INPUT_BYTES = 4 * 2**20
+_ONLY_AS_IT_IS = "a secret is filled in only inside the cluster, so nothing can be computed from it"
 _FIELDS = {
     "cluster": ("name", "labels"),
     "version": ("name",),
     "service": ("name", "namespace"),
     "group": ("name",),
     "values": (),
+    "config": (),
 }
 
 
 def check_expressions(text: str) -> None:
     """Finds the typos in a string's placeholders, so that they fail at publishing."""
     for expression in placeholders.split(text)[1::2]:
+        if secret_named(expression):
+            continue
+        if uses(expression, "secrets"):
+            raise Invalid(f"`{expression}`: {_ONLY_AS_IT_IS}; write just secrets.NAME")
         check_fields(expression, _FIELDS)
 
 
@@ -47,6 +58,17 @@ class Version:
     # The groups that it was published with.
     groups: Mapping[str, Rule] = field(default_factory=dict)
     irreversible: bool = False
+    # The one that it is pinned to, if it reads any config or secret.
+    config: Revision | None = None
+
+    @property
+    def edition(self) -> str:
+        return edition(self.name, self.config.number if self.config else None)
+
+    @cached_property
+    def reads(self) -> frozenset[Key]:
+        in_values = placeholders.expressions_in([self.content.values, self.content.group_values])
+        return keys_read(in_values + (self.expressions or []))
 
 
 @dataclass(frozen=True)
@@ -58,21 +80,21 @@ class Resolved:
 
 @dataclass
 class Resolver:
-    """Clusters of a group share one result, unless an expression looks at the cluster."""
+    """Clusters with one group and one config share a result, unless an expression looks at them."""
 
     record: ServiceRecord
     version: Version
-    _shared: dict[tuple[str, str], Resolved] = field(default_factory=dict)
+    _shared: dict[object, Resolved] = field(default_factory=dict)
 
     def resolve(self, group: str, cluster: str, labels: Mapping[str, str]) -> Resolved:
-        values_group = group
-        if group not in self.version.groups:  # newer than the version: where it was then counts
-            values_group = group_of(self.record.name, self.version.groups, cluster, labels) or group
-        if found := self._shared.get((group, values_group)):
+        version, record, values_group = self.version, self.record, group
+        if group not in version.groups:  # newer than the version: where it was then counts
+            values_group = group_of(record.name, version.groups, cluster, labels) or group
+        layers = version.config.tree.applying(labels) if version.config else ()
+        if found := self._shared.get((group, values_group, layers)):
             return found
-        version, record = self.version, self.record
         template = merge(version.content.values, version.content.group_values.get(values_group, {}))
-        in_values = placeholders.expressions_in(template)
+        expressions = placeholders.expressions_in(template) + (version.expressions or [])
         variables: dict[str, Any] = {
             "cluster": {"name": cluster, "labels": dict(labels)},
             "version": {"name": version.name},
@@ -80,10 +102,13 @@ class Resolver:
             "group": {"name": group},
         }
         try:
-            values = _fill(template, in_values, variables)
-            results = {
-                e: evaluate(e, variables | {"values": values}) for e in version.expressions or []
-            }
+            variables["config"], secrets = self._config(layers, expressions)
+            filled = _evaluate(template, version.expressions, variables, secrets)
+            if secrets and any(uses(expression, "values") for expression in expressions):
+                others = {name: stand_in(name, "other") for name in secrets}
+                again = _evaluate(template, version.expressions, variables, others)
+                if again != swapped(filled, {secrets[name]: others[name] for name in secrets}):
+                    raise Invalid(f"an expression changes a value with a secret: {_ONLY_AS_IT_IS}")
         except Invalid as error:
             raise Invalid(f"on the cluster {cluster}: {error}") from None
         resolved = seal(
@@ -92,13 +117,29 @@ class Resolver:
                 policy=record.policy(group),
                 source="" if version.name == ADOPTED else version.content.source,
                 published_at=version.published_at,
-                values=values if version.expressions is None else {},
-                results=results,
+                secrets=secrets,
+                **filled,
             )
         )
-        if not any(uses(e, "cluster") for e in in_values + (version.expressions or [])):
-            self._shared[group, values_group] = resolved
+        if not any(uses(expression, "cluster") for expression in expressions):
+            self._shared[group, values_group, layers] = resolved
         return resolved
+
+    def _config(
+        self, layers: tuple[int, ...], expressions: list[str]
+    ) -> tuple[dict[str, Any], dict[str, str]]:
+        """The config that the expressions read, and a stand-in for each secret that they name."""
+        if not (revision := self.version.config):
+            return {}, {}
+        read, service, secrets = keys_read(expressions), self.record.name, {}
+        found = revision.tree.values(layers, read)
+        for name in sorted(key.name for key in read if key.section == "secrets"):
+            if not (secret_id := found["secrets"].get(name)):
+                raise Invalid(f"the config has no secret {name} for it")
+            if service not in revision.audiences[secret_id]:
+                raise Invalid(f"the secret {name} is not sealed for {service}")
+            secrets[name] = stand_in(name, secret_id)
+        return found["config"], secrets
 
 
 def seal(inputs: Inputs) -> Resolved:
@@ -107,15 +148,26 @@ def seal(inputs: Inputs) -> Resolved:
     return Resolved(inputs, data, hashlib.sha256(data).hexdigest())
 
 
-def _fill(template: Any, expressions: list[str], variables: dict[str, Any]) -> dict[str, Any]:
-    """A value may use `values` too, and then sees those that do not."""
-    late = {expression for expression in expressions if uses(expression, "values")}
-    results = {e: evaluate(e, variables | {"values": {}}) for e in expressions if e not in late}
+def _evaluate(
+    template: Any, in_source: list[str] | None, variables: dict[str, Any], secrets: dict[str, str]
+) -> dict[str, Any]:
+    """A chart's values, or else the results of the expressions in plain manifests."""
+
+    def results(expressions: Iterable[str], values: Any) -> dict[str, Any]:
+        known = variables | {"values": values}
+        return {
+            e: secrets[name] if (name := secret_named(e)) else evaluate(e, known)
+            for e in expressions
+        }
+
+    # A value may use `values` too, and then sees those that do not.
+    in_values = placeholders.expressions_in(template)
+    late = {expression for expression in in_values if uses(expression, "values")}
+    found = results((e for e in in_values if e not in late), {})
     if late:
-        settled = placeholders.fill(_without(template, late), results)
-        results |= {e: evaluate(e, variables | {"values": settled}) for e in late}
-    filled: dict[str, Any] = placeholders.fill(template, results)
-    return filled
+        found |= results(late, placeholders.fill(_without(template, late), found))
+    values = placeholders.fill(template, found)
+    return {"values": values} if in_source is None else {"results": results(in_source, values)}
 
 
 def _without(values: dict[str, Any], expressions: set[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
-"""Durations as users type them: `90s`, `30m`, `1h30m`, `2d`."""
+"""Durations and times as users type them: `90s`, `1h30m`, `2d`, `2030-12-24T18:00`."""
 
 import re
+from datetime import date, datetime, time, timedelta, tzinfo
 
 PATTERN = r"([0-9]{1,6}[smhd]){1,4}"
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
@@ -24,3 +25,19 @@ def spelled(total: int) -> str:
         count, total = divmod(total, size)
         text += f"{count}{unit}" if count else ""
     return text or "0s"
+
+
+def moment(text: str, zone: tzinfo, *, is_end: bool = False) -> datetime:
+    """A date alone is the whole of that day."""
+    try:
+        if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text):
+            found = datetime.combine(date.fromisoformat(text) + timedelta(days=is_end), time())
+        else:
+            found = datetime.fromisoformat(text)
+        found = found if found.tzinfo else found.replace(tzinfo=zone)
+    except (ValueError, OverflowError):
+        raise ValueError(
+            f"cannot read the time {text[:60]!r}; write it year first, like 2030-12-24, "
+            "2030-12-24T18:00 or 2030-12-24T18:00+01:00"
+        ) from None
+    return found

@@ -48,18 +48,19 @@ def compiled(expression: str, variables: tuple[str, ...]) -> Any:
 def check_fields(expression: str, fields: Mapping[str, tuple[str, ...]]) -> None:
     """Finds typos early. `fields` holds those of each variable, or none if it may have any."""
     compiled(expression, tuple(fields))
-    for variable, name in _ACCESS.findall(_code(expression)):
+    for variable, name in _ACCESS.findall(code_of(expression)):
         if (known := fields.get(variable)) and name not in known:
             hint = near_miss(name, known) or f"; it has {' and '.join(known)}"
             raise Invalid(f"`{expression}`: {variable} has no field {name}{hint}")
 
 
 def uses(expression: str, variable: str) -> bool:
-    return re.search(rf"(?<![.\w]){variable}\b", _code(expression)) is not None
+    return re.search(rf"(?<![.\w]){variable}\b", code_of(expression)) is not None
 
 
-def _code(expression: str) -> str:
-    return re.sub(STRING_LITERAL, "''", expression)
+def code_of(expression: str) -> str:
+    """With blanks in place of its strings."""
+    return re.sub(STRING_LITERAL, lambda found: " " * len(found[0]), expression)
 
 
 def evaluate(expression: str, variables: Mapping[str, Any]) -> Any:

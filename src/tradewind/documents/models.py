@@ -31,10 +31,12 @@ class ModelFile:
     def all(
         cls, path: Path, *, is_typed: Callable[[Location], bool] = lambda _: False
     ) -> list[Self]:
+        return cls.in_text(read_text(path), path, is_typed=is_typed)
+
+    @classmethod
+    def in_text(cls, text: str, path: Path, *, is_typed: Callable[[Location], bool]) -> list[Self]:
         """Scalars stay text, except where `is_typed` says otherwise."""
-        reader = Reader(
-            read_text(path), str(path), keeps_text=lambda at: not is_typed(at), depth=MAX_DEPTH
-        )
+        reader = Reader(text, str(path), keeps_text=lambda at: not is_typed(at), depth=MAX_DEPTH)
         return [cls(path, document, reader.lines) for document in reader]
 
     @classmethod

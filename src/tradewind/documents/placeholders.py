@@ -68,5 +68,19 @@ def fill(data: Any, results: Mapping[str, Any]) -> Any:
     return "".join(parts)
 
 
+def swapped(data: Any, texts: Mapping[str, str]) -> Any:
+    """A copy of `data`, with each of some texts replaced wherever a string holds it."""
+    pattern = re.compile("|".join(map(re.escape, texts)))
+
+    def swap(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {key: swap(value) for key, value in item.items()}
+        if isinstance(item, list):
+            return [swap(value) for value in item]
+        return pattern.sub(lambda found: texts[found[0]], item) if isinstance(item, str) else item
+
+    return swap(data)
+
+
 def _spell(value: Any) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value, order="sorted").decode()

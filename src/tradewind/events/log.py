@@ -16,12 +16,21 @@ events = sa.Table(
     sa.Column("at", sa.Double, nullable=False),
     sa.Column("type", sa.Text, nullable=False),
     sa.Column("actor", sa.Text, nullable=False),
+    # Only on what a caller did, which makes up the audit log.
+    sa.Column("address", sa.Text),
     sa.Column("service", sa.Text),
     sa.Column("cluster", sa.Text),
     sa.Column("data", sa.JSON, nullable=False),
     sa.Index(None, "service", "id"),
     sa.Index(None, "cluster", "id"),
+    sa.Index(None, "actor", "id"),
     sqlite_autoincrement=True,
+)
+# The actors that stand for no token.
+UNATTENDED = SERVER, AGENT, NOBODY = ("server", "agent", "nobody")
+# Only the audit log shows these.
+_CONFIDENTIAL = events.c.type.startswith("token.") | events.c.type.in_(
+    ["request.refused", "logs.read", "service.previewed"]
 )
 
 
@@ -47,7 +56,12 @@ def event(
 
 
 def append(transaction: Transaction, *new: dict[str, Any]) -> None:
-    transaction.insert(events, [{**entry, "at": transaction.now} for entry in new])
+    at, address = transaction.now, transaction.address
+    rows = [
+        {**entry, "at": at, "address": None if entry["actor"] == SERVER else address}
+        for entry in new
+    ]
+    transaction.insert(events, rows)
     transaction.signals.update(Appended(kind) for kind in {entry["type"] for entry in new})
 
 
@@ -65,7 +79,7 @@ def read(
     limit: int = 100,
 ) -> Sequence[Event]:
     """Oldest first: those that follow the cursor `after` or, without one, the latest."""
-    query = sa.select(events).limit(limit)
+    query = sa.select(events).where(~_CONFIDENTIAL).limit(limit)
     if service:
         query = query.where(events.c.service == service)
     if cluster:

@@ -11,6 +11,7 @@ from tradewind.errors import Conflict, Invalid, NotFound, near_miss
 from tradewind.events.log import append, event
 from tradewind.fleet import selectors
 from tradewind.storage.database import Id, Transaction, in_batches, metadata
+from tradewind.storage.keys import ENCRYPTED
 from tradewind.storage.views import Time, View
 
 clusters = sa.Table(
@@ -22,7 +23,9 @@ clusters = sa.Table(
     # The UID of its kube-system namespace, which tells one real cluster from another.
     sa.Column("uid", sa.Text, unique=True),
     sa.Column("credential_hash", sa.Text, unique=True),
-    sa.Column("kubeconfig", sa.LargeBinary),  # encrypted; only for agentless clusters
+    # The age key that its agent made when it joined. A stolen credential cannot replace it.
+    sa.Column("public_key", sa.Text),
+    sa.Column("kubeconfig", sa.LargeBinary, info=ENCRYPTED),  # only for agentless clusters
     sa.Column("online", sa.Boolean, nullable=False),
     sa.Column("online_changed_at", sa.Double),
     sa.Column("created_at", sa.Double, nullable=False),
@@ -97,7 +100,7 @@ def add(transaction: Transaction, name: str, labels: dict[str, str], *, actor: s
         raise Conflict(f"a cluster named {name} exists")
     row = {"name": name, "labels": labels, "online": False, "created_at": transaction.now}
     cluster_id = transaction.execute(clusters.insert().returning(clusters.c.id), row).scalar_one()
-    append(transaction, event("cluster.added", actor=actor, cluster=name, labels=labels))
+    append(transaction, event("cluster.added", actor=actor, cluster=name, after=labels))
     return Cluster(cluster_id, name, labels, online=False)
 
 
@@ -128,7 +131,10 @@ def archive(transaction: Transaction, cluster: Cluster, *, actor: str) -> None:
     set_access(transaction, cluster.id)
     retired = {"archived_at": transaction.now, "online": False}
     transaction.execute(clusters.update().where(clusters.c.id == cluster.id), retired)
-    append(transaction, event("cluster.archived", actor=actor, cluster=cluster.name))
+    append(
+        transaction,
+        event("cluster.archived", actor=actor, cluster=cluster.name, before=cluster.labels),
+    )
 
 
 def set_access(
@@ -137,6 +143,7 @@ def set_access(
     *,
     uid: str | None = None,
     credential_hash: str | None = None,
+    public_key: str | None = None,
     kubeconfig: bytes | None = None,
 ) -> None:
     """A cluster is reached in one way at most, so this revokes whatever it had."""
@@ -146,7 +153,8 @@ def set_access(
             f"that cluster is in the fleet already, as {name[:60]}; check the kubeconfig"
         )
     access = {"uid": uid, "credential_hash": credential_hash, "kubeconfig": kubeconfig}
-    transaction.execute(clusters.update().where(clusters.c.id == cluster_id), access)
+    change = clusters.update().where(clusters.c.id == cluster_id).values(public_key=public_key)
+    transaction.execute(change, access)
     transaction.signals.add(AccessChanged(cluster_id))
 
 

@@ -23,7 +23,9 @@ join_tokens = sa.Table(
     sa.Column("cluster_id", Id, sa.ForeignKey("clusters.id"), nullable=False, index=True),
     sa.Column("expires_at", sa.Double, nullable=False),
 )
-_BY_CREDENTIAL = sa.select(clusters.c.id).where(clusters.c.credential_hash == sa.bindparam("hash"))
+_BY_CREDENTIAL = sa.select(*clusters.c["id", "public_key"]).where(
+    clusters.c.credential_hash == sa.bindparam("hash")
+)
 
 
 def issue_token(transaction: Transaction, cluster: Cluster, seconds: int, *, actor: str) -> str:
@@ -34,22 +36,33 @@ def issue_token(transaction: Transaction, cluster: Cluster, seconds: int, *, act
     return token
 
 
-def admit(database: Database, credential: str, join_token: str, uid: str | None) -> int:
-    """The id of the calling agent's cluster. A first call trades the token for the credential."""
+class Applicant(NamedTuple):
+    """What an agent presents."""
+
+    credential: str
+    join_token: str
+    uid: str | None
+    public_key: str | None
+    address: str
+
+
+def admit(database: Database, agent: Applicant) -> tuple[int, str | None]:
+    """Its cluster's id and public key. A first call trades the join token for the credential."""
+    credential = agent.credential
     if not re.fullmatch(r"twa_[0-9a-f]{64}", credential):
         raise Unauthenticated("it presented no agent's credential")
     lookup = (
         sa.select(clusters.c.id, clusters.c.name, join_tokens.c.expires_at)
         .join_from(join_tokens, clusters)
-        .where(join_tokens.c.hash == hashed(join_token), IS_ACTIVE)
+        .where(join_tokens.c.hash == hashed(agent.join_token), IS_ACTIVE)
     )
     spent = Unauthenticated("its join token is unknown or was used, or its cluster was removed")
     with database.read() as connection:
-        if known := connection.scalar(_BY_CREDENTIAL, {"hash": hashed(credential)}):
-            return int(known)
+        if known := connection.execute(_BY_CREDENTIAL, {"hash": hashed(credential)}).first():
+            return known.id, known.public_key
         if not connection.execute(lookup).first():  # strangers do not get to take the write lock
             raise spent
-    with database.write() as transaction:
+    with database.write(agent.address) as transaction:
         if not (row := transaction.execute(lookup).first()):
             raise spent
         if row.expires_at < transaction.now:
@@ -57,9 +70,18 @@ def admit(database: Database, credential: str, join_token: str, uid: str | None)
                 "its join token has expired; `tradewind cluster token` makes another"
             )
         transaction.execute(join_tokens.delete().where(join_tokens.c.cluster_id == row.id))
-        set_access(transaction, row.id, uid=uid, credential_hash=hashed(credential))
-        append(transaction, event("cluster.joined", actor="agent", cluster=row.name))
-        return int(row.id)
+        set_access(
+            transaction,
+            row.id,
+            uid=agent.uid,
+            credential_hash=hashed(credential),
+            public_key=agent.public_key,
+        )
+        append(
+            transaction,
+            event("cluster.joined", actor="agent", cluster=row.name, key=agent.public_key),
+        )
+        return row.id, agent.public_key
 
 
 def is_admitted(connection: sa.Connection, credential: str) -> bool:

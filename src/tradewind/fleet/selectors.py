@@ -74,3 +74,30 @@ def check_labels(labels: Mapping[str, str]) -> None:
             raise Invalid(f"the label key {key!r} must be {_RULE}, after an optional `prefix/`")
         if value and not re.fullmatch(_NAME, value):
             raise Invalid(f"the value {value!r} of the label {key} must be {_RULE}")
+
+
+def implies(selector: str, wider: str) -> bool:
+    """Whether every cluster that there could be, if it matches the first, matches the second."""
+    pairs = _choices(selector, wider)
+    return not all(mine for mine, _ in pairs) or all(mine <= theirs for mine, theirs in pairs)
+
+
+def overlap(one: str, other: str) -> bool:
+    """Whether there could be a cluster that matches both."""
+    return all(mine & theirs for mine, theirs in _choices(one, other))
+
+
+def _choices(one: str, other: str) -> list[tuple[set[str], set[str]]]:
+    """For each key, the values that each selector allows."""
+    absent, unnamed = "(absent)", "(unnamed)"
+    possible: dict[str, set[str]] = {}
+    for term in parse(one) + parse(other):
+        possible.setdefault(term.key, {absent, unnamed}).update(term.values or ())
+    allowed = [{key: set(values) for key, values in possible.items()} for _ in range(2)]
+    for selector, sets in zip((one, other), allowed, strict=True):
+        for key, values, negated in parse(selector):
+            if negated != (values is None):
+                sets[key] -= values or {absent}
+            else:
+                sets[key] &= values or {absent}
+    return [(allowed[0][key], allowed[1][key]) for key in possible]

@@ -36,15 +36,16 @@ class Client:
     session: aiohttp.ClientSession
     credentials: Credentials
     user: str | None = None
+    groups: tuple[str, ...] = ()
     # A new grant takes a moment to reach the authorizer; until this time, a 403 is tried again.
     granted_by: float = 0
 
-    def acting_as(self, user: str, *, granted_by: float) -> "Client":
-        return replace(self, user=user, granted_by=granted_by)
+    def acting_as(self, user: str, groups: tuple[str, ...] = (), *, granted_by: float) -> "Client":
+        return replace(self, user=user, groups=groups, granted_by=granted_by)
 
     async def kubeconfig(self) -> Json:
         access = (await self.credentials.current()).access
-        impersonation = {"as": self.user} if self.user else {}
+        impersonation = {"as": self.user, "as-groups": list(self.groups)} if self.user else {}
         return Access(access.cluster, access.user | impersonation).as_kubeconfig()
 
     async def request(
@@ -126,7 +127,7 @@ class Client:
                 async with self.session.request(
                     method,
                     URL(cluster["server"].rstrip("/") + target, encoded=True),
-                    headers=headers,
+                    headers=[*headers.items(), *(("Impersonate-Group", g) for g in self.groups)],
                     data=data,
                     ssl=identity.tls,
                     server_hostname=cluster.get("tls-server-name"),

@@ -2,11 +2,12 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
-from tradewind.errors import near_miss
+from tradewind.errors import TradewindError, near_miss
 from tradewind.kube.client import JSON, METADATA, Client
 from tradewind.kube.errors import UnknownKind
 from tradewind.kube.objects import Json, Ref
@@ -54,6 +55,15 @@ class Discovery:
         """Each API group but the core one, with its versions in order of preference."""
         listing = await self._client.request("GET", "/apis")
         return {g["name"]: [v["groupVersion"] for v in g["versions"]] for g in listing["groups"]}
+
+    async def cluster_scoped(self, kind: str) -> set[tuple[str, str]]:
+        """The group and plural of each cluster-scoped resource of this kind."""
+        found = set()
+        for group, versions in ({"": ["v1"]} | await self.groups()).items():
+            with suppress(TradewindError):
+                if not (resource := await self.resource(versions[0], kind)).namespaced:
+                    found.add((group, resource.plural))
+        return found
 
     async def served_as(self, ref: Ref) -> Ref | None:
         """The same object under a version that the cluster serves now, if there is one."""

@@ -9,6 +9,7 @@ from msgspec import Struct
 from tradewind.documents.loader import load_mapping, read_text
 from tradewind.errors import Invalid
 from tradewind.kube.objects import Json, maps
+from tradewind.transport import is_exposed
 
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key")
@@ -61,6 +62,10 @@ def parse(
     cluster, user = entry("cluster", chosen.get("cluster")), entry("user", chosen.get("user"))
     if not str(cluster.get("server")).startswith(("https://", "http://")):
         raise Invalid(f"{name}: the cluster's `server` must be an https:// address")
+    if user and is_exposed(cluster["server"]):
+        raise Invalid(
+            f"{name}: its credentials would be sent in the clear; use an https:// address"
+        )
     if user.get("auth-provider") or user.get("username"):
         raise Invalid(f"{name}: use a token, a client certificate or an exec plug-in to sign in")
     for section in (cluster, user):

@@ -1,8 +1,11 @@
 """Keeping the values of Secrets out of everything that leaves a cluster."""
 
 import base64
+import json
+import re
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from tradewind.kube.objects import SECRET, Json, group_kind
 
@@ -12,8 +15,12 @@ SHORTEST = 6
 
 
 class Masker:
-    def __init__(self, objects: Iterable[Json]) -> None:
-        forms = set()
+    def __init__(
+        self, objects: Iterable[Json], *, secrets: Iterable[str] = (), derived: Iterable[str] = ()
+    ) -> None:
+        """`secrets` are hidden however short they are, and in the spellings that errors use."""
+        texts = [*derived, *(form for value in secrets for form in _encodings(value))]
+        forms = {form for text in texts for form in _quotings(text)} - {""}
         for item in objects:
             if group_kind(item) == SECRET:
                 for encoded in (item.get("data") or {}).values():
@@ -41,3 +48,21 @@ class Masker:
         identity = {k: v for k, v in item["metadata"].items() if k in ("name", "namespace")}
         masked: Json = self.data(item)
         return masked | {"metadata": masked["metadata"] | identity}
+
+
+def _quotings(text: str) -> set[str]:
+    """As it is, and as Python and Go would quote it."""
+    quoted = json.dumps(text, ensure_ascii=False)[1:-1]
+    for_html = re.sub("[<>&]", lambda found: f"\\u{ord(found[0]):04x}", quoted)
+    return {text, quoted, for_html, json.dumps(text)[1:-1], repr(text)[1:-1]}
+
+
+def _encodings(value: str) -> set[str]:
+    lines = {line.strip() for line in value.splitlines() if len(line.strip()) >= SHORTEST}
+    found = {value, value.strip(), *lines}
+    found |= {quote(value, safe=""), quote_plus(value), base64.b64encode(value.encode()).decode()}
+    for offset in range(3):  # inside a longer base64 text, only whole groups of three are the same
+        part = value.encode()[offset:]
+        if len(part) >= SHORTEST:
+            found.add(base64.b64encode(part[: len(part) // 3 * 3]).decode())
+    return found

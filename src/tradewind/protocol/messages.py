@@ -8,6 +8,7 @@ from msgspec import Struct
 PATH = "/agent/v1"
 JOIN_HEADER = "Tradewind-Join-Token"
 UID_HEADER = "Tradewind-Cluster-Uid"
+KEY_HEADER = "Tradewind-Public-Key"
 MAX_MESSAGE_BYTES = 40 * 2**20
 MAX_SOURCES_ALONG = 100
 # WebSocket close codes.
@@ -41,6 +42,7 @@ class Policy(Struct, frozen=True, omit_defaults=True):
 
     namespace: str
     cluster_wide: bool = False
+    cluster_kinds: tuple[str, ...] = ()
     adopt: bool = False
     timeout: int = 600
     depends_on: tuple[str, ...] = ()
@@ -58,6 +60,8 @@ class Inputs(Struct, frozen=True, omit_defaults=True):
     values: dict[str, Any] = {}
     # The result of each expression in plain manifests.
     results: dict[str, Any] = {}
+    # For each secret's name, the text that stands in for it in the values and results.
+    secrets: dict[str, str] = {}
 
 
 class Assignment(Struct, frozen=True, omit_defaults=True):
@@ -73,6 +77,8 @@ class Assignment(Struct, frozen=True, omit_defaults=True):
     inputs: Inputs
     suspended: bool = False
     restarted_at: str = ""
+    # The secrets' values by name, as MessagePack in an age file that only this cluster can open.
+    parcel: bytes = b""
 
 
 class Repair(Struct, frozen=True):
@@ -123,6 +129,8 @@ class Question(Struct, tag=True):
     service: str
     inputs: Inputs | None = None
     job: dict[str, Any] | None = None
+    # As in an assignment. Only a rehearsal has one, since it shows nobody what it renders.
+    parcel: bytes = b""
 
 
 class Answer(Struct, tag=True):

@@ -2,7 +2,10 @@
 
 import asyncio
 import re
+import sys
 import tempfile
+from asyncio.subprocess import Process
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +19,7 @@ from tradewind.render.objects import Rendered, parse_objects, sort_out
 from tradewind.render.source import Chart
 
 TIMEOUT_SECONDS = 120
+JAILED_MEMORY_BYTES = 2**30
 _ASKS_CLUSTER = re.compile(rb"""lookup\s+[\\"`$.(]|Capabilities(?!\.(Kube|Helm)Version)""")
 _SOURCE_COMMENT = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
 _IN_CRDS_FOLDER = re.compile(r"[^/]+(/charts/[^/]+)*/crds/")
@@ -44,12 +48,38 @@ def asks_cluster(chart: Chart, values: Json) -> bool:
 
 
 async def template(
-    chart: Chart, values: Json, release: Release, *, kubeconfig: Json | None = None
+    chart: Chart,
+    values: Json,
+    release: Release,
+    *,
+    kubeconfig: Json | None = None,
+    jailed: bool = False,
 ) -> Rendered:
-    """With a kubeconfig, the chart sees that cluster with that user's rights."""
+    """With a kubeconfig, the chart sees that cluster with that user's rights.
+
+    A values schema can name any file or address, so a jailed helm reads one only with no way out.
+    """
+    if (
+        jailed
+        and kubeconfig
+        and any(path.endswith(("values.schema.json", ".tgz")) for path in chart.files)
+    ):
+        try:
+            await template(chart, values, release, jailed=True)
+        except Invalid as error:  # any other fault may be for want of the cluster
+            if "specifications of the schema" in str(error):
+                raise
     flags = [f"--namespace={release.namespace}", "--values=-", "--include-crds", "--skip-tests"]
     if release.is_upgrade:
         flags.append("--is-upgrade")
+    launcher: list[str] = []
+    if jailed:
+        from tradewind.render import jail
+
+        launcher = [sys.executable, "-I", "-S", jail.__file__, str(JAILED_MEMORY_BYTES)]
+        launcher.append("online" if kubeconfig else "offline")
+        if kubeconfig or not jail.is_complete():
+            flags.append("--skip-schema-validation")
     with tempfile.TemporaryDirectory(prefix="tradewind-") as scratch:
         home = Path(scratch)
         _write(home / "chart", chart.files | _revision_template(chart, release.revision))
@@ -59,7 +89,11 @@ async def template(
             flags += ["--dry-run=server", "--take-ownership", "--disable-openapi-validation"]
         elif release.kube_version:
             flags.append(f"--kube-version={release.kube_version}")
-        output = await _run(["template", release.name, "./chart", *flags], values, home)
+        output = await _run(
+            [*launcher, str(program("helm")), "template", release.name, "./chart", *flags],
+            values,
+            home,
+        )
     if len(output) < 100_000:
         return _parse(output)
     return await asyncio.to_thread(_parse, output)  # other services go on meanwhile
@@ -87,7 +121,7 @@ def _revision_template(chart: Chart, revision: int) -> dict[str, bytes]:
     return {"templates/" + "r/" * depth + "revision.yaml": setter.encode()}
 
 
-async def _run(arguments: list[str], values: Json, home: Path) -> str:
+async def _run(command: list[str], values: Json, home: Path) -> str:
     # No proxy settings: helm must reach the API server the way our own client does.
     environment = {
         "HOME": str(home),
@@ -101,30 +135,48 @@ async def _run(arguments: list[str], values: Json, home: Path) -> str:
     pipe = asyncio.subprocess.PIPE
     try:
         process = await asyncio.create_subprocess_exec(
-            program("helm"), *arguments,
+            *command,
             cwd=home, env=environment, stdin=pipe, stdout=pipe, stderr=pipe,
         )  # fmt: skip
     except OSError as error:
         raise Unavailable(f"cannot run helm: {error}") from None
     try:
         async with asyncio.timeout(TIMEOUT_SECONDS):
-            output, complaints = await process.communicate(as_json.encode())
+            assert process.stdin and process.stdout and process.stderr
+            process.stdin.write(as_json.encode())
+            process.stdin.close()
+            output, complaints = await asyncio.gather(
+                _read(process, process.stdout), _read(process, process.stderr)
+            )
+            await process.wait()
     except TimeoutError:
         raise Invalid(f"the chart took more than {TIMEOUT_SECONDS} s to render") from None
     finally:
         if process.returncode is None:
             process.kill()
-            await process.wait()
+            await process.communicate()
+    if len(output) > MAX_BYTES:
+        raise Invalid(f"the chart renders more than the limit of {MAX_BYTES >> 20} MiB")
     if process.returncode:
         text = complaints.decode(errors="replace")
         cause = text[max(text.find("Error: "), 0) :].removeprefix("Error: ")
         cause = cause.partition("\n\nUse --debug")[0].strip() or f"exit {process.returncode}"
-        if process.returncode < 0:
-            raise Invalid("helm was killed; the chart may need more memory than the agent has")
+        if process.returncode < 0 or "\ngoroutine " in text:  # Go runs out of memory in many ways
+            raise Invalid("helm died; the chart may need more memory than helm may have")
         raise (Unavailable if _PASSING.search(cause) else Invalid)(f"helm: {cause}")
-    if len(output) > MAX_BYTES:
-        raise Invalid(f"the chart renders more than the limit of {MAX_BYTES >> 20} MiB")
     return output.decode(errors="replace")
+
+
+async def _read(process: Process, stream: asyncio.StreamReader) -> bytes:
+    """Up to a byte over the limit, at which helm is stopped."""
+    try:
+        data = await stream.readexactly(MAX_BYTES + 1)
+    except asyncio.IncompleteReadError as ended:
+        return ended.partial
+    with suppress(ProcessLookupError):
+        process.kill()
+    await stream.read()
+    return data
 
 
 def _parse(output: str) -> Rendered:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from tradewind.documents.loader import Reader
 from tradewind.errors import Invalid
+from tradewind.kube.masking import Masker
 from tradewind.kube.objects import Json, annotation, describe
 
 MAX_OBJECTS = 10_000
@@ -23,6 +24,19 @@ class Rendered(Struct):
     hooks: list[Json] = []
     # CRDs from a chart's crds/ folder. They go first, and may already be there for another chart.
     early_crds: list[str] = []
+    # The values of sealed secrets, the other texts that depend on them, and the objects that do,
+    # as they are with stand-ins.
+    hidden: list[str] = []
+    derived: list[str] = []
+    stand_ins: list[Json] = []
+
+
+def masker_of(*versions: Rendered) -> Masker:
+    return Masker(
+        (item for version in versions for item in version.objects + version.hooks),
+        secrets=(value for version in versions for value in version.hidden),
+        derived=(text for version in versions for text in version.derived),
+    )
 
 
 def parse_objects(text: str, name: str, *, last_key_wins: bool = False) -> list[Json]:

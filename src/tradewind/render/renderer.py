@@ -9,10 +9,17 @@ from tradewind.render.source import Chart, Source
 
 
 async def render(
-    source: Source, inputs: Inputs, release: helm.Release, *, kubeconfig: Json | None = None
+    source: Source,
+    inputs: Inputs,
+    release: helm.Release,
+    *,
+    kubeconfig: Json | None = None,
+    jailed: bool = False,
 ) -> Rendered:
     if isinstance(source, Chart):
-        return await helm.template(source, inputs.values, release, kubeconfig=kubeconfig)
+        return await helm.template(
+            source, inputs.values, release, kubeconfig=kubeconfig, jailed=jailed
+        )
     items = fill(source.objects, inputs.results)
     for item in items:
         check_object(item, "after filling in expressions")

@@ -12,6 +12,7 @@ from tradewind.client import Api
 from tradewind.programs import program
 from tradewind.sandbox import control_planes
 from tradewind.sandbox.processes import Processes, free_ports
+from tradewind.transport import Route
 
 TRADEWIND = (sys.executable, "-m", "tradewind")
 
@@ -41,12 +42,17 @@ class Sandbox:
     def start_clusters(self, count: int, *, bare: bool = False) -> list[Path]:
         return control_planes.start(self.processes, self.folder, count, bare=bare)
 
-    def start_server(self, host: str = "127.0.0.1", port: int = 0, *options: str) -> Api:
+    def start_server(
+        self, host: str = "127.0.0.1", port: int = 0, *options: str, ca: str | None = None
+    ) -> Api:
+        """`ca` is for a server whose options turn TLS on."""
         address = f"{host}:{port or free_ports(1)[0]}"
         self._start("server", ("server", "--data", self.data, "--listen", address, *options), {})
         token = self.data / "admin-token"
         self.processes.wait_for("the server", token.exists)
-        self.api = Api(f"http://{address}", token.read_text().strip())
+        self.api = Api(
+            Route(f"{'https' if ca else 'http'}://{address}", ca), token.read_text().strip()
+        )
         self.await_server()
         return self.api
 

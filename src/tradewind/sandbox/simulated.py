@@ -3,8 +3,11 @@
 import asyncio
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from tradewind.access.tokens import new_secret
 from tradewind.agent.connection import stay_connected
+from tradewind.agent.parcels import KeyPair
 from tradewind.agent.reconciler import Link
 from tradewind.protocol.messages import (
     Answer,
@@ -15,6 +18,7 @@ from tradewind.protocol.messages import (
     Reports,
     State,
 )
+from tradewind.transport import Route
 
 
 class SimulatedAgent:
@@ -22,15 +26,21 @@ class SimulatedAgent:
 
     def __init__(self, name: str, on_told: Callable[["SimulatedAgent", Assignment], None]) -> None:
         self.name = name
+        self.keys = KeyPair.generate()
         self.connected = asyncio.Event()
         self.assignments: dict[str, Assignment] = {}
         self._on_told = on_told
         self._reports: dict[str, Report] = {}
         self._link: Link | None = None
 
-    async def run(self, server: str, join_token: str) -> None:
+    async def run(self, route: Route, join_token: str) -> None:
         await stay_connected(
-            self._serve, server=server, credential=new_secret("twa"), join_token=join_token, uid=""
+            self._serve,
+            route=route,
+            credential=new_secret("twa"),
+            join_token=join_token,
+            uid="",
+            public_key=self.keys.public,
         )
 
     async def report(self, service: str, state: State, message: str = "") -> None:
@@ -49,7 +59,8 @@ class SimulatedAgent:
             async for message in link:
                 if isinstance(message, Desired):
                     for assignment in message.assignments:
-                        if assignment != self.assignments.get(assignment.service):
+                        old = self.assignments.get(assignment.service)
+                        if not old or assignment != replace(old, parcel=assignment.parcel):
                             self.assignments[assignment.service] = assignment
                             self._on_told(self, assignment)
                 elif isinstance(message, Question):

@@ -8,14 +8,17 @@ from typing import Any
 
 import msgspec
 
+from tradewind.agent.parcels import KeyPair
 from tradewind.agent.patience import until_available
 from tradewind.agent.reconciler import Reconciler
+from tradewind.agent.turns import Turns
 from tradewind.errors import TradewindError
 from tradewind.fleet import joining
 from tradewind.fleet.clusters import AccessChanged
 from tradewind.kube import client
 from tradewind.kube.config import Access
 from tradewind.programs import program
+from tradewind.render import helm
 from tradewind.server.hub import Hub
 from tradewind.server.retrying import persistently_read
 from tradewind.storage.database import Database
@@ -23,6 +26,8 @@ from tradewind.storage.keys import ServerKey
 
 log = logging.getLogger(__name__)
 PROBE_SECONDS = 5
+# For all the clusters together, which bounds the memory that charts can take from the server.
+RENDERS_AT_ONCE = 4
 
 
 class _End:
@@ -48,6 +53,9 @@ class Agentless:
         self._database = database
         self._hub = hub
         self._key = key
+        # Their parcels never leave this process, so they share one pair, which need not last.
+        self._keys = KeyPair.generate()
+        self._renders = Turns(at_once=RENDERS_AT_ONCE, seconds=helm.TIMEOUT_SECONDS)
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._changed: asyncio.Queue[set[int] | None] = asyncio.Queue()
 
@@ -81,12 +89,14 @@ class Agentless:
         access = msgspec.json.decode(self._key.decrypt(sealed), type=Access)
         await asyncio.to_thread(program, "helm")  # a first download must not stall the server
         async with client.connect(lambda: access) as api, asyncio.TaskGroup() as tasks:
-            reconciler = Reconciler(api, tasks)
+            reconciler = Reconciler(api, tasks, self._keys, jailed_renders=self._renders)
             await until_available(reconciler.resume, subject)
             while True:
                 down, up = asyncio.Queue[Any](), asyncio.Queue[Any]()
                 async with asyncio.TaskGroup() as link:
-                    link.create_task(self._hub.serve(cluster_id, _End(up, down), lambda: True))
+                    link.create_task(
+                        self._hub.serve(cluster_id, _End(up, down), self._keys.public, lambda: True)
+                    )
                     link.create_task(reconciler.serve(_End(down, up)))
                     await _until_unreachable(api)
                     await _End(up, down).close(0, "")

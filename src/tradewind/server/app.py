@@ -2,7 +2,7 @@
 
 import logging
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from sqlalchemy.exc import DataError
@@ -15,12 +15,15 @@ from tradewind.server.routes import (
     agents,
     changes,
     clusters,
+    config,
     events,
+    login,
     rollouts,
     services,
     settings,
     tokens,
 )
+from tradewind.server.rules import enforce, needs
 
 log = logging.getLogger(__name__)
 _STATUS: dict[type[Exception], int] = {
@@ -30,15 +33,22 @@ _STATUS: dict[type[Exception], int] = {
     errors.Conflict: 409,
     errors.Unavailable: 503,
 }
+_REFUSALS = (401, 403, 409)
 
 
 def create_app(server: Server) -> FastAPI:
     # The stock documentation pages load their scripts from a CDN.
-    app = FastAPI(title="Tradewind", version=__version__, docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Tradewind",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        dependencies=[Depends(enforce)],
+    )
     app.state.server = server
     app.add_middleware(Guard, server=server)
     app.include_router(agents.router)
-    for module in (clusters, services, changes, rollouts, settings, tokens, events):
+    for module in (clusters, services, changes, rollouts, config, settings, login, tokens, events):
         app.include_router(module.router, prefix="/api/v1")
     for kind in (
         errors.TradewindError,
@@ -49,14 +59,14 @@ def create_app(server: Server) -> FastAPI:
     ):
         app.add_exception_handler(kind, _answer)
 
-    @app.get("/healthz", tags=["server"])
+    @app.get("/healthz", tags=["server"], **needs("anyone", "see that the server is up"))
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
     return app
 
 
-async def _answer(_: Request, error: Exception) -> JSONResponse:
+async def _answer(request: Request, error: Exception) -> JSONResponse:
     code, detail = _STATUS.get(type(error), 422), str(error)
     if isinstance(error, RequestValidationError):
         # Without the input, which FastAPI would echo and which may be a kubeconfig.
@@ -73,4 +83,6 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
     elif isinstance(error, DATABASE_IS_AWAY):
         log.error("the database failed: %s", error)
         code, detail = 503, "the server's database is not available"
+    if code in _REFUSALS:
+        await request.app.state.server.refusals.record(request, detail)
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, code)

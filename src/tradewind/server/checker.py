@@ -63,13 +63,17 @@ class Checker:
             built_in = self._rehearse if errand.name == check_runs.REHEARSAL else self._call_roll
             return await built_in(errand)
         context = Context(
-            clusters=list(errand.clusters), call=self._call, run_job=partial(self._run_job, errand)
+            clusters=list(errand.clusters),
+            call=partial(self._call, errand.check.connection),
+            run_job=partial(self._run_job, errand),
         )
         return await errand.check.configured(errand.variables).run(context)
 
     async def _call(
-        self, connection: str, method: str, path: str, **options: Any
+        self, allowed: str | None, connection: str, method: str, path: str, **options: Any
     ) -> calls.Response:
+        if connection != allowed:  # only that one was held against the team's rights
+            raise Invalid("a check may call only the connection that its `connection` names")
         to = await persistently_read(
             self._server.database, registry.unseal, connection, self._server.key
         )

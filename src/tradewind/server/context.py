@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Annotated, TypeVar
 
@@ -10,9 +10,10 @@ import sqlalchemy as sa
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.delivery.rollouts.store import RolloutChanged
 from tradewind.server.hub import Hub
+from tradewind.server.refusals import Refusals, address_of
 from tradewind.storage.database import Database, Transaction
 from tradewind.storage.keys import ServerKey
 
@@ -48,6 +49,7 @@ class Server:
     database: Database
     key: ServerKey
     hub: Hub
+    refusals: Refusals
     allowed_commands: frozenset[str] = frozenset()
     followers: Followers = field(default_factory=Followers)
 
@@ -58,29 +60,42 @@ class Server:
 
         return await asyncio.to_thread(run)
 
-    async def write(self, change: Callable[[Transaction], Result]) -> Result:
+
+@dataclass(frozen=True)
+class _Visit:
+    server: Server
+    address: str
+
+    @property
+    def database(self) -> Database:
+        return self.server.database
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        return self.database.write(self.address)
+
+    async def change(self, change: Callable[[Transaction], Result]) -> Result:
         def run() -> Result:
-            with self.database.write() as transaction:
+            with self.write() as transaction:
                 return change(transaction)
 
         return await asyncio.to_thread(run)
 
 
 @dataclass(frozen=True)
-class _Call:
-    server: Server
+class _Call(_Visit):
     caller: Caller
 
-    @property
-    def database(self) -> Database:
-        return self.server.database
+
+async def _unsigned(request: Request) -> _Visit:
+    return _Visit(request.app.state.server, address_of(request))
 
 
 class _Signed(HTTPBearer):
     """Hands over the caller that the guard has identified, and tells OpenAPI of the token."""
 
     async def __call__(self, request: Request) -> _Call:  # type: ignore[override]
-        return _Call(request.app.state.server, request.state.caller)
+        return _Call(request.app.state.server, address_of(request), request.state.caller)
 
 
+Visit = Annotated[_Visit, Depends(_unsigned)]
 Call = Annotated[_Call, Depends(_Signed(scheme_name="token"))]

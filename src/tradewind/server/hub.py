@@ -4,18 +4,22 @@ import asyncio
 import itertools
 import logging
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Hashable
+from collections.abc import AsyncIterator, Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Protocol
 
+import sqlalchemy as sa
+
+from tradewind.config.vault import Courier
 from tradewind.delivery import assignments, membership, placements, reports
 from tradewind.errors import Invalid, Unavailable
 from tradewind.fleet import clusters
 from tradewind.protocol import messages
 from tradewind.protocol.messages import (
     Answer,
+    Desired,
     Fetch,
     Fetched,
     Inputs,
@@ -27,6 +31,7 @@ from tradewind.protocol.messages import (
 )
 from tradewind.server.retrying import persistently, persistently_read
 from tradewind.storage.database import Database
+from tradewind.storage.keys import ServerKey
 
 log = logging.getLogger(__name__)
 ANSWER_SECONDS, PING_SECONDS = 150, 10
@@ -42,6 +47,7 @@ class Peer(Protocol):
 
 @dataclass
 class _Session:
+    public_key: str | None
     # A Fetch waits here in place of its source, so a slow reader costs no memory.
     outbox: asyncio.Queue[ToAgent | Fetch | tuple[int, str]] = field(default_factory=asyncio.Queue)
     has_reported: bool = False
@@ -51,8 +57,9 @@ class _Session:
 
 
 class Hub:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, key: ServerKey) -> None:
         self._database = database
+        self._key = key
         self._sessions: dict[int, _Session] = {}
         self._question_ids = itertools.count()
         # To tell: clusters that need their whole state, and single changes.
@@ -75,10 +82,12 @@ class Hub:
             elif isinstance(signal, clusters.AccessChanged):
                 self._dismiss(signal.cluster_id, messages.REFUSED, "its credential was revoked")
 
-    async def serve(self, cluster_id: int, peer: Peer, is_admitted: Callable[[], bool]) -> None:
+    async def serve(
+        self, cluster_id: int, peer: Peer, public_key: str | None, is_admitted: Callable[[], bool]
+    ) -> None:
         """Returns when the connection has closed."""
         self._dismiss(cluster_id, messages.REPLACED, "another agent has connected")
-        session = self._sessions[cluster_id] = _Session()
+        session = self._sessions[cluster_id] = _Session(public_key)
         sender = asyncio.create_task(self._keep_sending(cluster_id, session, peer))
         try:
             # Again, now that a revocation would find this session.
@@ -106,6 +115,11 @@ class Hub:
         if not (session := self._sessions.get(cluster.id)):
             raise Unavailable(f"the cluster {cluster.name} is offline")
         question = Question(next(self._question_ids), topic, service, inputs, job)
+        if topic == "rehearse" and inputs and inputs.secrets and session.public_key:
+            asked = (service, inputs.secrets, cluster.labels, session.public_key)
+            question.parcel = await persistently_read(
+                self._database, lambda db: Courier(db, self._key).parcel(*asked)
+            )
         waiting = session.questions[question.id] = asyncio.get_running_loop().create_future()
         sources = Counter([inputs.source] if inputs else [])
         session.previewing += sources
@@ -169,6 +183,16 @@ class Hub:
     async def _keep_telling(self) -> None:
         """One reader for all clusters, so that each hears of its changes in order."""
 
+        def read(
+            connection: sa.Connection,
+            whole: set[int],
+            changed: set[tuple[int, str]],
+            keys: dict[int, str],
+        ) -> Mapping[int, Desired]:
+            found = assignments.desired(connection, whole=whole, changed=changed)
+            assignments.enclose_secrets(connection, found, self._key, keys)
+            return found
+
         while await self._has_news.wait():
             self._has_news.clear()
             whole, changed, self._newcomers, self._changed = (
@@ -180,8 +204,9 @@ class Hub:
             listening = {
                 key: self._sessions.get(key) for key in whole | {key[0] for key in changed}
             }
-            read = partial(assignments.desired, whole=whole, changed=changed)
-            for cluster_id, desired in (await persistently_read(self._database, read)).items():
+            keys = {key: s.public_key for key, s in listening.items() if s and s.public_key}
+            found = await persistently_read(self._database, read, whole, changed, keys)
+            for cluster_id, desired in found.items():
                 if session := listening[cluster_id]:
                     session.outbox.put_nowait(desired)
 

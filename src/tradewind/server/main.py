@@ -5,8 +5,10 @@ import fcntl
 import gc
 import logging
 import socket
+import ssl
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import uvicorn
@@ -14,10 +16,12 @@ import uvloop
 from sqlalchemy.exc import DBAPIError
 
 from tradewind.access import tokens
+from tradewind.access.callers import Caller
 from tradewind.delivery.ticking import HANDLERS
 from tradewind.engine import runner
 from tradewind.errors import Conflict, Invalid, Unavailable
 from tradewind.fleet import clusters
+from tradewind.private_files import write_private
 from tradewind.protocol.messages import MAX_MESSAGE_BYTES
 from tradewind.server.agentless import Agentless
 from tradewind.server.app import create_app
@@ -25,29 +29,61 @@ from tradewind.server.checker import Checker
 from tradewind.server.context import Server
 from tradewind.server.hub import Hub
 from tradewind.server.notifier import Notifier
+from tradewind.server.refusals import Refusals
 from tradewind.storage.database import Database, postgresql_url, sqlite_url
-from tradewind.storage.keys import ServerKey, write_private
+from tradewind.storage.keys import ServerKey
 from tradewind.storage.migrate import migrate
+from tradewind.transport import is_loopback
 
 log = logging.getLogger(__name__)
 
 
-def main(
-    *, data: Path, host: str, port: int, database_url: str | None, allowed_commands: list[str]
-) -> None:
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    data: Path
+    host: str
+    port: int
+    database_url: str | None
+    key: Path | None
+    tls_certificate: Path | None
+    tls_key: Path | None
+    trusted_proxies: list[str]
+    allowed_commands: list[str]
+
+
+def main(options: Options) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("alembic").setLevel(logging.WARNING)
-    with _claim(data), _listen(host, port) as listener:
-        database = _open(data, database_url)
+    data, tls = options.data, _tls(options)
+    with _claim(data), _listen(options.host, options.port) as listener:
+        key = ServerKey(options.key or data / "key")
+        database = _open(data, options.database_url, key)
         server = Server(
             database=database,
-            key=ServerKey(data / "key"),
-            hub=Hub(database),
-            allowed_commands=frozenset(allowed_commands),
+            key=key,
+            hub=Hub(database, key),
+            refusals=Refusals(database),
+            allowed_commands=frozenset(options.allowed_commands),
         )
         with runner.running(database, HANDLERS):
-            log.info("listening on http://%s:%d", *listener.getsockname()[:2])
-            uvloop.run(_serve(server, listener))
+            host, port = listener.getsockname()[:2]
+            log.info("listening on %s://%s:%d", "https" if tls else "http", host, port)
+            if not (tls or is_loopback(host)):
+                log.warning("without --tls-cert, only a proxy that ends TLS should reach this")
+            uvloop.run(_serve(server, listener, tls, options.trusted_proxies))
+
+
+def _tls(options: Options) -> ssl.SSLContext | None:
+    if not options.tls_certificate:
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(options.tls_certificate, options.tls_key, password="")
+    except OSError as error:
+        raise Invalid(
+            f"--tls-cert and --tls-key must be a PEM certificate and its unencrypted key: {error}"
+        ) from None
+    return context
 
 
 @contextmanager
@@ -69,7 +105,7 @@ def _listen(host: str, port: int) -> socket.socket:
         raise Invalid(f"cannot listen on {host}:{port}: {error.strerror}") from None
 
 
-def _open(data: Path, url: str | None) -> Database:
+def _open(data: Path, url: str | None, key: ServerKey) -> Database:
     if not url:
         (data / "tradewind.db").touch(mode=0o600)
     database = Database(postgresql_url(url) if url else sqlite_url(data / "tradewind.db"))
@@ -78,10 +114,11 @@ def _open(data: Path, url: str | None) -> Database:
     except DBAPIError as error:
         raise Unavailable(f"cannot open the database: {error.orig}") from None
     with database.write() as transaction:
-        if not tokens.has_admin(transaction.connection):
-            first = tokens.NewToken(name="admin", admin=True)
+        key.open(transaction)
+        if not tokens.has_admin(transaction):
+            first = tokens.issue(transaction, Caller("admin", admin=True), None, actor="server")
             # Written before the commit: a crash in between must not lock everyone out.
-            write_private(data / "admin-token", tokens.create(transaction, first, actor="server"))
+            write_private(data / "admin-token", first.token)
             log.info("the administrator's token is in %s", data / "admin-token")
         everyone = (cluster.id for cluster in clusters.active(transaction.connection))
         transaction.now = database.up_since  # which tells these from clusters that leave later
@@ -89,7 +126,9 @@ def _open(data: Path, url: str | None) -> Database:
     return database
 
 
-async def _serve(server: Server, listener: socket.socket) -> None:
+async def _serve(
+    server: Server, listener: socket.socket, tls: ssl.SSLContext | None, trusted_proxies: list[str]
+) -> None:
     loop = asyncio.get_running_loop()
     agentless = Agentless(server.database, server.hub, server.key)
     workers = (server.hub, agentless, Checker(server), Notifier(server))
@@ -110,6 +149,9 @@ async def _serve(server: Server, listener: socket.socket) -> None:
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=1,
+        ssl_context_factory=(lambda *_: tls) if tls else None,
+        proxy_headers=bool(trusted_proxies),
+        forwarded_allow_ips=trusted_proxies,
     )
     gc.freeze()
     # Above what a wave of thousands allocates, or each would pause for a pass that finds nothing.

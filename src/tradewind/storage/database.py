@@ -35,8 +35,10 @@ _Item = TypeVar("_Item")
 
 
 class Transaction:
-    def __init__(self, connection: sa.Connection, up_since: float) -> None:
+    def __init__(self, connection: sa.Connection, up_since: float, address: str | None) -> None:
         self.connection = connection
+        # Where the request that it serves came from.
+        self.address = address
         self.up_since = up_since
         self.execute = connection.execute
         self.now = time.time()
@@ -107,13 +109,13 @@ class Database:
         return self.engine.connect()
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
+    def write(self, address: str | None = None) -> Iterator[Transaction]:
         with self._turn, self.engine.begin() as connection:
             if connection.dialect.name == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_WRITER_LOCK)))
-            transaction = Transaction(connection, self.up_since)
+            transaction = Transaction(connection, self.up_since, address)
             yield transaction
             for finish in self.before_commit:
                 finish(transaction)

@@ -11,6 +11,7 @@ from tradewind.checks import spec
 from tradewind.checks.base import Result
 from tradewind.checks.spec import Check, Moment
 from tradewind.delivery import assignments, catalog, tables
+from tradewind.delivery.editions import name_of
 from tradewind.delivery.rollouts import store
 from tradewind.delivery.rollouts.steps import RunChecks
 from tradewind.delivery.rollouts.store import Rollout
@@ -146,7 +147,7 @@ def errand(connection: sa.Connection, run_id: int) -> Errand | Result:
         if not rows and check and is_expected and run.moment != "before":
             return Result("inconclusive", "none of its clusters is online and healthy")
         record = catalog.record(connection, str(subject.service))
-        chosen = [(row, Inputs(row.version, record.policy(stage))) for row in rows]
+        chosen = [(row, Inputs(name_of(row.version), record.policy(stage))) for row in rows]
     if not chosen:
         return Result("passed", "no cluster to check")
     first = chosen[0][1]

@@ -99,7 +99,7 @@ def _owe_untold(transaction: Transaction, rollout: Rollout, waves: list[int]) ->
 def _make_default(transaction: Transaction, rollout: Rollout, group: str, waves: list[int]) -> None:
     connection = transaction.connection
     service = str(rollout.service)
-    version = str(rollout.version)
+    version = rollout.plan.stages[group].edition
     record = catalog.record(connection, service)
     if group not in record.groups:
         return

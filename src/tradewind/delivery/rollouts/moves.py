@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tradewind.delivery import catalog, catch_up, placements
+from tradewind.delivery.editions import name_of
 from tradewind.delivery.rollouts import store, targets
 from tradewind.delivery.rollouts.planning import Planner
 from tradewind.delivery.rollouts.store import Cause, Rollout
@@ -45,7 +46,7 @@ def create(
             planner.deploy(group, resolver, changing)
     if not planner.targets:
         return Created(None, warnings)
-    versions = {target.version for target in planner.targets}
+    versions = {name_of(target.version) for target in planner.targets}
     rollout = Rollout(
         plan=planner.plan,
         service=service,

@@ -24,12 +24,15 @@ class Wave(BaseModel):
     size: int
     bake: int = 0
     approval: bool = False
+    # For each grant that makes its approval compulsory, who may give it.
+    compulsory: list[list[str]] = []
     concurrency: int | None = None
 
 
 class Stage(BaseModel):
     """What holds for all the waves of one group."""
 
+    edition: str = ""
     timeout: int = 0
     tolerance: int = 0
     rolls_back: bool = False

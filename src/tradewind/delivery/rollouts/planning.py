@@ -1,8 +1,10 @@
 """Working out a rollout's plan from the fleet as it is. It writes nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from tradewind.delivery.editions import name_of
+from tradewind.delivery.grants import Approval
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts.plan import (
     Candidate,
@@ -19,6 +21,7 @@ from tradewind.delivery.rules import lot
 from tradewind.delivery.spec import ServiceRecord
 from tradewind.delivery.values import Resolved, Resolver
 from tradewind.errors import Invalid
+from tradewind.fleet import selectors
 from tradewind.fleet.clusters import Cluster
 from tradewind.protocol.messages import REMOVALS
 
@@ -35,6 +38,7 @@ class Planner:
     is_partial: bool = False
     # The versions have been chosen before, so nobody approves and nothing needs proving.
     is_routine: bool = False
+    compulsory: Sequence[Approval] = ()
     plan: Plan = field(default_factory=Plan)
     targets: list[Target] = field(default_factory=list)
     resolved: dict[str, Resolved] = field(default_factory=dict)
@@ -47,6 +51,7 @@ class Planner:
         *,
         is_default: bool = False,
         again: bool = False,
+        skipped: Collection[int] = (),
     ) -> None:
         """Waves are drawn from the clusters that would change. The others go with the last."""
         version, policy = resolver.version, self.record.rollout(group)
@@ -54,11 +59,14 @@ class Planner:
         for cluster in clusters:
             placement = self.current.get(cluster.id)
             if placement and placement.pinned and not self.is_partial:
-                others.append(Target(cluster, 0, group, version.name, None, "pinned"))
+                others.append(Target(cluster, 0, group, version.edition, None, "pinned"))
+                continue
+            if cluster.id in skipped:
+                others.append(Target(cluster, 0, group, version.edition, None, "skipped"))
                 continue
             resolved = resolver.resolve(group, cluster.name, cluster.labels)
             self.resolved[resolved.digest] = resolved
-            target = Target(cluster, 0, group, version.name, resolved.digest)
+            target = Target(cluster, 0, group, version.edition, resolved.digest)
             if placement and placement.on_trial and placement.inputs == resolved.digest:
                 target = target._replace(is_on_trial=True)
             is_there = not again and _has_settled_on(placement, resolved.digest)
@@ -70,6 +78,7 @@ class Planner:
         ):
             changing, others = [], others + changing  # a repeat: they are owed it already
         stage = Stage(
+            edition=version.edition,
             timeout=self.record.timeout(group),
             tolerance=policy.tolerance(len(clusters)),
             rolls_back=policy.on_failure == "rollback" and not version.irreversible,
@@ -80,12 +89,13 @@ class Planner:
         first = self._add(group, stage, changing, others)
         # Or one could pin each canary in turn, and never come to the approval.
         has_begun = any(
-            self.current[t.cluster.id].version == version.name
+            name_of(self.current[t.cluster.id].version) == version.name
             for t in others
             if t.state == "pinned"
         )
         if (has_begun or not changing) and stage.becomes_default and not is_default:
-            first.approval = policy.has_approval
+            first.approval |= policy.has_approval
+        self._compel(group, is_new_default=stage.becomes_default and not is_default)
         for number, spec in enumerate(policy.waves or [], 1):
             if changing and not self.is_partial and is_idle(spec, clusters):
                 what = spec.clusters + (f", by {spec.by}" if spec.by else "")
@@ -103,6 +113,24 @@ class Planner:
         )
         placed = ((cluster, self.current[cluster.id]) for cluster in clusters)
         self._add(group, stage, [Target(c, 0, group, p.version, p.inputs) for c, p in placed], [])
+        self._compel(group, is_new_default=False)
+
+    def _compel(self, group: str, *, is_new_default: bool) -> None:
+        """A default goes to whoever joins, so it needs approval even with no such cluster."""
+        waves, rule = self.plan.span(group), self.record.groups.get(group)
+        for approval in () if self.is_routine else self.compulsory:
+            due = [
+                target.wave
+                for target in self.targets
+                if target.wave in waves and target.is_dealt
+                if selectors.matches(approval.clusters, target.cluster.labels)
+            ]
+            if is_new_default and rule and selectors.overlap(rule.clusters, approval.clusters):
+                due.append(waves[-1])
+            if due:
+                wave = self.plan.waves[min(due)]
+                wave.compulsory.append(approval.approvers or self.record.may_approve(group))
+                wave.approval = True
 
     def _add(self, group: str, stage: Stage, changing: list[Target], others: list[Target]) -> Wave:
         """Returns the group's first wave."""

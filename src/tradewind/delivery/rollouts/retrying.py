@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, placements
+from tradewind.delivery import catalog, grants, placements
 from tradewind.delivery.rollouts import store
 from tradewind.delivery.rollouts.store import MOVES, Rollout
 from tradewind.delivery.rollouts.targets import IS_IN, OF_ROLLOUT, OUT
@@ -35,6 +35,8 @@ def reopen(transaction: Transaction, rollout: Rollout, *, actor: str) -> None:
     if rollout.state in ("succeeded", "superseded"):
         raise Conflict(f"rollout {rollout.id} is {rollout.state}; start a new one")
     refuse_if_overtaken(transaction.connection, rollout)
+    if rollout.is_deploy:
+        grants.refuse_if_ungranted(transaction.connection, str(rollout.service))
     waves = rollout.open_waves
     first = min([rollout.wave, *(w for w in failed_waves(transaction, rollout) if w in waves)])
     first = waves[0] if rollout.phase == "undoing" else first

@@ -1,11 +1,13 @@
 """Putting a new rollout on record, past the freezes and ahead of older rollouts."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any, Self
 
+import sqlalchemy as sa
 from pydantic import model_validator
 
-from tradewind.access.tokens import Caller
+from tradewind.access.callers import Caller
 from tradewind.delivery import freezes, tables
 from tradewind.delivery.rollouts import endings, store, targets
 from tradewind.delivery.rollouts.standing import freezes_for
@@ -14,7 +16,9 @@ from tradewind.delivery.rollouts.targets import Target
 from tradewind.documents.fields import Reason
 from tradewind.documents.models import Document
 from tradewind.errors import Conflict
+from tradewind.protocol.messages import REMOVALS
 from tradewind.storage.database import Transaction
+from tradewind.storage.id_lists import among
 
 
 class Exceptions(Document):
@@ -35,7 +39,9 @@ def create(
     transaction: Transaction, rollout: Rollout, planned: list[Target], covers: Collection[str] = ()
 ) -> None:
     """`covers` are the groups that it is about as a whole, even if they have no clusters."""
-    store.insert(transaction, rollout, clusters=len(planned))
+    store.insert(
+        transaction, rollout, clusters=len(planned), **_change(transaction, rollout, planned)
+    )
     targets.insert(transaction, rollout.id, planned)
     ids = {target.cluster.id for target in planned if target.state == "queued"}
     seen = {rollout.id}
@@ -46,6 +52,20 @@ def create(
         seen.add(older[0].id)
         _make_way(transaction, older[0], rollout, ids, covers)
     _adopt(transaction, rollout, [target for target in planned if target.is_on_trial])
+
+
+def _change(transaction: Transaction, rollout: Rollout, planned: list[Target]) -> dict[str, Any]:
+    """For the audit log: how many of its clusters have each edition, and how many are to."""
+    table, moving = tables.placements, [target for target in planned if target.state == "queued"]
+    query = (
+        sa.select(table.c.version, sa.func.count())
+        .where(table.c.service == rollout.service, table.c.inputs.is_not(None))
+        .where(among(table.c.cluster_id, "ids"))
+        .group_by(table.c.version)
+    )
+    rows = transaction.execute(query, {"ids": [target.cluster.id for target in moving]})
+    after = {} if rollout.kind in REMOVALS else dict(Counter(target.version for target in moving))
+    return {"before": {row[0]: row[1] for row in rows}, "after": after}
 
 
 def _adopt(transaction: Transaction, rollout: Rollout, tried: list[Target]) -> None:
@@ -93,7 +113,7 @@ def make_exceptions(
         rollout.skips_checks = True
         store.record(transaction, rollout, "checks_skipped", **about)
     if asked.override_freeze:
-        caller.require_admin("override a freeze")
+        caller.require("administrator", "override a freeze")
         holds = freezes.covering(freezes_for(transaction, rollout), labels)
         if names := [hold.freeze.name for hold in holds]:
             rollout.overridden_freezes |= dict.fromkeys(names, transaction.now)

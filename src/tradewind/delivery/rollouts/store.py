@@ -15,7 +15,7 @@ from tradewind.events.log import append, event
 from tradewind.storage.database import Transaction
 
 TICK = "rollout"
-Cause = Literal["command", "auto", "release", "pin", "relabel", "unpin", "catch-up"]
+Cause = Literal["command", "auto", "release", "config", "pin", "relabel", "unpin", "catch-up"]
 DEPLOYS = ("deploy", "redeploy")
 # These choose no version: they bring clusters to one that has been chosen before.
 MOVES: tuple[Cause, ...] = ("relabel", "unpin", "catch-up")

@@ -1,10 +1,12 @@
 """Showing rollouts and their plans."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import sqlalchemy as sa
+from pydantic import AfterValidator
 
 from tradewind.delivery import catalog
+from tradewind.delivery.editions import name_of
 from tradewind.delivery.rollouts import check_runs, store
 from tradewind.delivery.rollouts.plan import Plan
 from tradewind.delivery.rollouts.targets import AWAY, DONE, UNDER_WAY
@@ -54,6 +56,8 @@ class WaveView(View):
     size: int
     bake_seconds: int
     approval: bool
+    # For each grant that makes the approval compulsory, who may give it.
+    compulsory: list[list[str]]
     concurrency: int | None
     # How many clusters of the group may have failed, counted from its first wave.
     max_failures: int
@@ -67,7 +71,7 @@ class TargetView(View):
     service: str
     group: str
     wave: int
-    version: str
+    version: Annotated[str, AfterValidator(name_of)]
     state: str
     message: str
 

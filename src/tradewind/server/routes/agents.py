@@ -13,6 +13,7 @@ from tradewind.fleet import joining
 from tradewind.protocol import messages
 from tradewind.server.context import Server
 from tradewind.server.guard import bearer
+from tradewind.server.refusals import address_of
 
 router = APIRouter()
 # Starlette raises RuntimeError for a socket that has closed meanwhile.
@@ -43,20 +44,25 @@ class _SocketPeer:
 @router.websocket(messages.PATH)
 async def agent(socket: WebSocket) -> None:
     server: Server = socket.app.state.server
-    credential, join_token = bearer(socket.headers), socket.headers.get(messages.JOIN_HEADER, "")
-    peer, uid = _SocketPeer(socket), socket.headers.get(messages.UID_HEADER, "")[:64] or None
+    headers, peer = socket.headers, _SocketPeer(socket)
+    applicant = joining.Applicant(
+        credential=bearer(headers),
+        join_token=headers.get(messages.JOIN_HEADER, ""),
+        uid=headers.get(messages.UID_HEADER, "")[:64] or None,
+        public_key=headers.get(messages.KEY_HEADER, "")[:100] or None,
+        address=address_of(socket),
+    )
 
     def is_admitted() -> bool:
         with server.database.read() as connection:
-            return joining.is_admitted(connection, credential)
+            return joining.is_admitted(connection, applicant.credential)
 
     try:
-        cluster_id = await asyncio.to_thread(
-            joining.admit, server.database, credential, join_token, uid
-        )
+        cluster_id, public_key = await asyncio.to_thread(joining.admit, server.database, applicant)
     except (Unauthenticated, Conflict) as error:
+        await server.refusals.record(socket, f"an agent was refused: {error}")
         # A close code reaches the agent as ours. A proxy could be the one answering 403.
         await socket.accept()
         return await peer.close(messages.REFUSED, str(error))
     await socket.accept()
-    return await server.hub.serve(cluster_id, peer, is_admitted)
+    return await server.hub.serve(cluster_id, peer, public_key, is_admitted)

@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from tradewind.delivery import commands, holds, releases
+from tradewind.delivery import commands, holds, reconfiguring, releases
 from tradewind.delivery.commands import Change, Deploy
 from tradewind.delivery.holds import Affected, Pin
 from tradewind.delivery.release_file import Release
@@ -10,6 +10,7 @@ from tradewind.delivery.rollouts.starting import Exceptions
 from tradewind.delivery.scope import Scope
 from tradewind.protocol.messages import Removal
 from tradewind.server.context import Call
+from tradewind.server.rules import needs
 
 router = APIRouter(tags=["changes"])
 
@@ -35,56 +36,66 @@ class Started(BaseModel):
     id: int
 
 
-@router.post("/services/{service}/deploy", status_code=202)
+@router.post("/services/{service}/deploy", status_code=202, **needs("deployer", "deploy a version"))
 def deploy(call: Call, service: str, body: Deploy) -> Started:
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         return Started(id=commands.deploy(transaction, service, body, call.caller))
 
 
-@router.post("/releases", status_code=202)
+@router.post(
+    "/services/{service}/reconfigure", status_code=202, **needs("deployer", "deploy config")
+)
+def reconfigure(call: Call, service: str, body: Change) -> Started:
+    with call.write() as transaction:
+        return Started(id=reconfiguring.deploy(transaction, service, body, call.caller))
+
+
+@router.post("/releases", status_code=202, **needs("deployer", "start a release"))
 def release(call: Call, body: NewRelease) -> Started:
     asked = Exceptions.model_validate(body.model_dump(exclude={"release"}))
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         return Started(id=releases.start(transaction, body.release, asked, call.caller))
 
 
-@router.post("/services/{service}/rollback", status_code=202)
+@router.post("/services/{service}/rollback", status_code=202, **needs("deployer", "roll back"))
 def roll_back(call: Call, service: str, body: Rollback) -> Started:
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         return Started(id=rollback(transaction, service, body, call.caller, to=body.to))
 
 
-@router.post("/services/{service}/restart", status_code=202)
+@router.post(
+    "/services/{service}/restart", status_code=202, **needs("deployer", "restart a service")
+)
 def restart(call: Call, service: str, body: Change) -> Started:
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         return Started(id=commands.restart(transaction, service, body, call.caller))
 
 
-@router.post("/services/{service}/remove", status_code=202)
+@router.post("/services/{service}/remove", status_code=202, **needs("deployer", "remove a service"))
 def remove(call: Call, service: str, body: Remove) -> Started:
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         return Started(id=commands.remove(transaction, service, body, call.caller, how=body.how))
 
 
-@router.post("/services/{service}/suspend")
+@router.post("/services/{service}/suspend", **needs("deployer", "suspend a service"))
 def suspend(call: Call, service: str, body: Scope) -> Affected:
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         return holds.set_suspended(transaction, service, body, call.caller, suspended=True)
 
 
-@router.post("/services/{service}/resume")
+@router.post("/services/{service}/resume", **needs("deployer", "resume a service"))
 def resume(call: Call, service: str, body: Scope) -> Affected:
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         return holds.set_suspended(transaction, service, body, call.caller, suspended=False)
 
 
-@router.post("/services/{service}/pin")
+@router.post("/services/{service}/pin", **needs("deployer", "pin a version"))
 def pin(call: Call, service: str, body: Pin) -> Affected:
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         return holds.pin(transaction, service, body, call.caller)
 
 
-@router.post("/services/{service}/unpin")
+@router.post("/services/{service}/unpin", **needs("deployer", "unpin a version"))
 def unpin(call: Call, service: str, body: Scope) -> Affected:
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         return holds.unpin(transaction, service, body, call.caller)

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Body, Path
 from pydantic import BaseModel
 
 from tradewind.delivery import membership
@@ -11,9 +11,11 @@ from tradewind.documents.models import Document
 from tradewind.fleet import clusters, joining
 from tradewind.fleet.clusters import Cluster, ClusterView
 from tradewind.server.context import Call
+from tradewind.server.rules import needs
 from tradewind.storage.database import Transaction
 
 router = APIRouter(prefix="/clusters", tags=["clusters"])
+Name = Annotated[str, Path(alias="cluster")]
 
 
 class Access(Document):
@@ -38,15 +40,14 @@ class Relabelled(membership.Consequences, ClusterView):
     pass
 
 
-@router.get("")
+@router.get("", **needs("viewer", "list clusters"))
 def list_clusters(call: Call, selector: str = "*", archived: bool = False) -> list[ClusterView]:
     with call.database.read() as connection:
         return clusters.search(connection, selector, archived=archived)
 
 
-@router.post("", status_code=201)
+@router.post("", status_code=201, **needs("administrator", "add a cluster"))
 async def add_cluster(call: Call, new: NewCluster) -> Enrolled:
-    call.caller.require_admin("add a cluster")
     enrol = await _enroller(call, new)
 
     def add(transaction: Transaction) -> Enrolled:
@@ -55,29 +56,27 @@ async def add_cluster(call: Call, new: NewCluster) -> Enrolled:
         enrolled.warnings = membership.join(transaction, cluster, actor=call.caller.name)
         return enrolled
 
-    return await call.server.write(add)
+    return await call.change(add)
 
 
-@router.get("/{name}")
-def show_cluster(call: Call, name: str) -> ClusterView:
+@router.get("/{cluster}", **needs("viewer", "show a cluster"))
+def show_cluster(call: Call, name: Name) -> ClusterView:
     with call.database.read() as connection:
         return clusters.show(connection, name)
 
 
-@router.post("/{name}/access")
-async def renew_access(call: Call, name: str, access: Access) -> Enrolled:
-    call.caller.require_admin("change how a cluster connects")
+@router.post("/{cluster}/access", **needs("administrator", "change how a cluster connects"))
+async def renew_access(call: Call, name: Name, access: Access) -> Enrolled:
     enrol = await _enroller(call, access)
-    return await call.server.write(lambda db: enrol(db, clusters.find(db.connection, name)))
+    return await call.change(lambda db: enrol(db, clusters.find(db.connection, name)))
 
 
-@router.patch("/{name}/labels")
+@router.patch("/{cluster}/labels", **needs("administrator", "set a cluster's labels"))
 def label_cluster(
-    call: Call, name: str, changes: Annotated[dict[str, str | None], Body()]
+    call: Call, name: Name, changes: Annotated[dict[str, str | None], Body()]
 ) -> Relabelled:
     """Sets labels. A null value removes one."""
-    call.caller.require_admin("set a cluster's labels")
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         before = clusters.find(transaction.connection, name)
         after = clusters.relabel(transaction, before, changes, actor=call.caller.name)
         followed = membership.follow_labels(
@@ -86,11 +85,10 @@ def label_cluster(
         return Relabelled(**dict(clusters.show(transaction.connection, name)), **dict(followed))
 
 
-@router.delete("/{name}", status_code=204)
-def remove_cluster(call: Call, name: str) -> None:
+@router.delete("/{cluster}", status_code=204, **needs("administrator", "remove a cluster"))
+def remove_cluster(call: Call, name: Name) -> None:
     """Archives the cluster. Nothing is uninstalled."""
-    call.caller.require_admin("remove a cluster")
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         cluster = clusters.find(transaction.connection, name)
         membership.leave(transaction, cluster, actor=call.caller.name)
         clusters.archive(transaction, cluster, actor=call.caller.name)

@@ -3,13 +3,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from tradewind.events import log
+from tradewind.events import audit, log
 from tradewind.server.context import Call
+from tradewind.server.rules import needs
 
 router = APIRouter(tags=["events"])
 
 
-@router.get("/events")
+@router.get("/events", **needs("viewer", "list events"))
 def list_events(
     call: Call,
     after: Annotated[int | None, Query(ge=0, lt=2**63)] = None,
@@ -20,3 +21,10 @@ def list_events(
     """Oldest first: those after the event with the id `after` or, without it, the latest."""
     with call.database.read() as connection:
         return log.read(connection, after=after, service=service, cluster=cluster, limit=limit)
+
+
+@router.get("/audit", **needs("administrator", "read the audit log"))
+def read_audit(call: Call, search: Annotated[audit.Search, Query()]) -> list[audit.Entry]:
+    """Oldest first: those after the entry with the id `after` or, without it, the latest."""
+    with call.database.read() as connection:
+        return audit.search(connection, search)

@@ -11,6 +11,7 @@ from tradewind.delivery.rollouts.starting import Exceptions
 from tradewind.delivery.rollouts.views import RolloutSummary, RolloutView
 from tradewind.documents.models import Document
 from tradewind.server.context import Call
+from tradewind.server.rules import needs
 
 router = APIRouter(prefix="/rollouts", tags=["rollouts"])
 WAIT_SECONDS = 20
@@ -26,7 +27,7 @@ class Abort(Document):
     rollback: bool = False
 
 
-@router.get("")
+@router.get("", **needs("viewer", "list rollouts"))
 def list_rollouts(
     call: Call, service: str | None = None, limit: Limit = 50
 ) -> list[RolloutSummary]:
@@ -34,7 +35,7 @@ def list_rollouts(
         return views.recent(connection, service, limit)
 
 
-@router.get("/{rollout_id}")
+@router.get("/{rollout_id}", **needs("viewer", "show a rollout"))
 async def show_rollout(
     call: Call, rollout_id: RolloutId, after: int | None = None, limit: Limit = 100
 ) -> RolloutView:
@@ -52,39 +53,39 @@ async def show_rollout(
     return await read()
 
 
-@router.post("/{rollout_id}/approve")
+@router.post("/{rollout_id}/approve", **needs("deployer", "approve a wave"))
 async def approve(call: Call, rollout_id: RolloutId) -> RolloutView:
-    await call.server.write(lambda db: steering.approve(db, rollout_id, call.caller))
+    await call.change(lambda db: steering.approve(db, rollout_id, call.caller))
     return await show_rollout(call, rollout_id)
 
 
-@router.post("/{rollout_id}/pause")
+@router.post("/{rollout_id}/pause", **needs("deployer", "pause a rollout"))
 async def pause(call: Call, rollout_id: RolloutId) -> RolloutView:
-    await call.server.write(lambda db: steering.pause(db, rollout_id, call.caller))
+    await call.change(lambda db: steering.pause(db, rollout_id, call.caller))
     return await show_rollout(call, rollout_id)
 
 
-@router.post("/{rollout_id}/resume")
+@router.post("/{rollout_id}/resume", **needs("deployer", "resume a rollout"))
 async def resume_rollout(call: Call, rollout_id: RolloutId, body: Exceptions) -> RolloutView:
-    await call.server.write(lambda db: steering.resume(db, rollout_id, body, call.caller))
+    await call.change(lambda db: steering.resume(db, rollout_id, body, call.caller))
     return await show_rollout(call, rollout_id)
 
 
-@router.post("/{rollout_id}/retry")
+@router.post("/{rollout_id}/retry", **needs("deployer", "retry a rollout"))
 async def retry(call: Call, rollout_id: RolloutId) -> RolloutView:
-    await call.server.write(lambda db: steering.retry(db, rollout_id, call.caller))
+    await call.change(lambda db: steering.retry(db, rollout_id, call.caller))
     return await show_rollout(call, rollout_id)
 
 
-@router.post("/{rollout_id}/skip")
+@router.post("/{rollout_id}/skip", **needs("deployer", "skip clusters"))
 async def skip(call: Call, rollout_id: RolloutId, body: Skip) -> RolloutView:
-    await call.server.write(lambda db: steering.skip(db, rollout_id, body.clusters, call.caller))
+    await call.change(lambda db: steering.skip(db, rollout_id, body.clusters, call.caller))
     return await show_rollout(call, rollout_id)
 
 
-@router.post("/{rollout_id}/abort")
+@router.post("/{rollout_id}/abort", **needs("deployer", "abort a rollout"))
 async def abort(call: Call, rollout_id: RolloutId, body: Abort) -> RolloutView:
-    await call.server.write(
+    await call.change(
         lambda db: steering.abort(db, rollout_id, call.caller, roll_back=body.rollback)
     )
     return await show_rollout(call, rollout_id)

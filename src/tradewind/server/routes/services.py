@@ -13,9 +13,11 @@ from tradewind.delivery.scope import Scope, placed
 from tradewind.delivery.spec import Digest, Draft, ServiceRecord, VersionName
 from tradewind.documents.models import Document
 from tradewind.errors import Invalid
+from tradewind.events.log import append, event
 from tradewind.fleet.clusters import Cluster
 from tradewind.protocol.messages import Inputs
 from tradewind.server.context import Call
+from tradewind.server.rules import needs
 
 router = APIRouter(tags=["services"])
 
@@ -37,15 +39,15 @@ class Logs(BaseModel):
     log: str
 
 
-@router.put("/sources/{digest}", status_code=204)
+@router.put("/sources/{digest}", status_code=204, **needs("owner", "upload a source"))
 async def upload_source(call: Call, digest: Digest, request: Request) -> None:
     packed = await request.body()
     await asyncio.to_thread(publishing.store_source, call.database, digest, packed, call.caller)
 
 
-@router.post("/publications")
+@router.post("/publications", **needs("owner", "publish a version"))
 def publish(call: Call, body: Publication) -> list[publishing.Published]:
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         return publishing.publish(
             transaction,
             body.drafts,
@@ -56,19 +58,21 @@ def publish(call: Call, body: Publication) -> list[publishing.Published]:
         )
 
 
-@router.get("/services")
+@router.get("/services", **needs("viewer", "list services"))
 def list_services(call: Call) -> list[ServiceRecord]:
     with call.database.read() as connection:
         return catalog.records(connection)
 
 
-@router.get("/services/{service}/versions")
+@router.get("/services/{service}/versions", **needs("viewer", "list versions"))
 def list_versions(call: Call, service: str) -> list[catalog.VersionView]:
     with call.database.read() as connection:
         return catalog.list_versions(connection, service)
 
 
-@router.get("/status", response_model=list[status.Status])
+@router.get(
+    "/status", response_model=list[status.Status], **needs("viewer", "show what runs where")
+)
 def list_status(
     call: Call,
     service: str | None = None,
@@ -80,21 +84,21 @@ def list_status(
     return Response(msgspec.json.encode(rows), media_type="application/json")
 
 
-@router.post("/services/{service}/diff")
+@router.post("/services/{service}/diff", **needs("deployer", "preview a change"))
 async def diff(call: Call, service: str, body: previews.PreviewRequest) -> previews.Diff:
     async def ask(cluster: Cluster, inputs: Inputs) -> Any:
         return await call.server.hub.ask(cluster, "diff", service, inputs)
 
-    found = await call.server.read(lambda db: previews.prepare(db, service, body, call.caller))
+    found = await _prepare(call, service, body)
     return await previews.diff(service, body.version, found, ask)
 
 
-@router.post("/services/{service}/render")
+@router.post("/services/{service}/render", **needs("deployer", "render on a cluster"))
 async def render(call: Call, service: str, body: previews.PreviewRequest) -> Rendering:
     """The objects as one cluster would apply them, with Secrets masked."""
     if len(body.clusters) != 1:
         raise Invalid("name exactly one cluster")
-    found = await call.server.read(lambda db: previews.prepare(db, service, body, call.caller))
+    found = await _prepare(call, service, body)
     [cohort] = found.cohorts
     if not cohort.inputs:
         raise Invalid(cohort.error)
@@ -102,13 +106,15 @@ async def render(call: Call, service: str, body: previews.PreviewRequest) -> Ren
     return Rendering.model_validate(answer)
 
 
-@router.get("/services/{service}/clusters/{cluster}/explanation")
+@router.get(
+    "/services/{service}/clusters/{cluster}/explanation", **needs("viewer", "explain a placement")
+)
 def explanation(call: Call, service: str, cluster: str) -> Explanation:
     with call.database.read() as connection:
         return explain(connection, service, cluster, time.time())
 
 
-@router.get("/services/{service}/clusters/{cluster}/logs")
+@router.get("/services/{service}/clusters/{cluster}/logs", **needs("deployer", "read logs"))
 async def logs(call: Call, service: str, cluster: str) -> Logs:
     def find(connection: sa.Connection) -> tuple[Cluster, str]:
         record = catalog.record(connection, service)
@@ -117,5 +123,20 @@ async def logs(call: Call, service: str, cluster: str) -> Logs:
         return found, placement.message if placement.state == "failed" else ""
 
     found, failure = await call.server.read(find)
+    await _put_on_record(call, "logs.read", service=service, cluster=cluster)
     answer = Logs.model_validate(await call.server.hub.ask(found, "logs", service))
     return Logs(reason=answer.reason or failure, log=answer.log)
+
+
+async def _prepare(call: Call, service: str, body: previews.PreviewRequest) -> previews.Preview:
+    found = await call.server.read(lambda db: previews.prepare(db, service, body, call.caller))
+    asked = body.model_dump(exclude={"draft"}) | {
+        "source": body.draft and body.draft.content.source
+    }
+    await _put_on_record(call, "service.previewed", service=service, **asked)
+    return found
+
+
+async def _put_on_record(call: Call, what: str, **about: Any) -> None:
+    """These change nothing, but they read inside clusters."""
+    await call.change(lambda db: append(db, event(what, actor=call.caller.name, **about)))

@@ -1,4 +1,4 @@
-"""What administrators declare for the whole fleet: connections and freezes."""
+"""What administrators declare for the whole fleet: connections, freezes and grants."""
 
 import time
 from typing import Annotated
@@ -8,17 +8,19 @@ from pydantic import BaseModel, Field
 
 from tradewind.connections import registry
 from tradewind.connections.spec import Connection
-from tradewind.delivery import freezing
+from tradewind.delivery import freezing, granting, grants
 from tradewind.delivery.freezes import Freeze
+from tradewind.delivery.grants import Grant
 from tradewind.documents.models import Document
 from tradewind.errors import Invalid
 from tradewind.server.context import Call
+from tradewind.server.rules import needs
 
 router = APIRouter(tags=["settings"])
 
 
 class Declarations(Document):
-    documents: list[Annotated[Connection | Freeze, Field(discriminator="kind")]] = Field(
+    documents: list[Annotated[Connection | Freeze | Grant, Field(discriminator="kind")]] = Field(
         min_length=1, max_length=1000
     )
 
@@ -27,58 +29,76 @@ class Applied(BaseModel):
     kind: str
     name: str
     result: str
+    warnings: list[str] = []
 
 
-@router.post("/apply")
+class Withdrawn(BaseModel):
+    warnings: list[str]
+
+
+@router.post("/apply", **needs("administrator", "apply connections, freezes and grants"))
 def apply(call: Call, body: Declarations) -> list[Applied]:
     """Creates or replaces each. All of them, or none."""
-    call.caller.require_admin("apply connections and freezes")
-    applied: dict[tuple[str, str], str] = {}
-    with call.database.write() as transaction:
+    applied: dict[tuple[str, str], Applied] = {}
+    actor = call.caller.name
+    with call.write() as transaction:
         for one in body.documents:
             if (one.kind, one.name) in applied:
                 raise Invalid(f"the {one.kind} {one.name} is there twice")
-            if isinstance(one, Connection):
-                result = registry.apply(
-                    transaction, one, key=call.server.key, actor=call.caller.name
-                )
-            else:
-                result = freezing.apply(transaction, one, actor=call.caller.name)
-            applied[one.kind, one.name] = result
-    return [
-        Applied(kind=kind, name=name, result=result) for (kind, name), result in applied.items()
-    ]
+            match one:
+                case Connection():
+                    result = registry.apply(transaction, one, key=call.server.key, actor=actor)
+                case Freeze():
+                    result = freezing.apply(transaction, one, actor=actor)
+                case Grant():
+                    result = granting.apply(transaction, one, actor=actor)
+            applied[one.kind, one.name] = last = Applied(
+                kind=one.kind, name=one.name, result=result
+            )
+        last.warnings = granting.recheck(transaction, actor=actor)
+    return list(applied.values())
 
 
-@router.get("/connections")
+@router.get("/grants", **needs("viewer", "list grants"))
+def list_grants(call: Call) -> list[Grant]:
+    with call.database.read() as connection:
+        return grants.load_all(connection)
+
+
+@router.delete("/grants/{name}", **needs("administrator", "remove a grant"))
+def remove_grant(call: Call, name: str) -> Withdrawn:
+    with call.write() as transaction:
+        granting.remove(transaction, name, actor=call.caller.name)
+        return Withdrawn(warnings=granting.recheck(transaction, actor=call.caller.name))
+
+
+@router.get("/connections", **needs("viewer", "list connections"))
 def list_connections(call: Call) -> list[registry.ConnectionView]:
     with call.database.read() as connection:
         return registry.list_all(connection)
 
 
-@router.delete("/connections/{name}", status_code=204)
-def remove_connection(call: Call, name: str) -> None:
-    call.caller.require_admin("remove a connection")
-    with call.database.write() as transaction:
-        registry.remove(transaction, name, actor=call.caller.name)
+@router.delete("/connections/{name}", **needs("administrator", "remove a connection"))
+def remove_connection(call: Call, name: str) -> Withdrawn:
+    with call.write() as transaction:
+        registry.remove(transaction, name, key=call.server.key, actor=call.caller.name)
+        return Withdrawn(warnings=granting.recheck(transaction, actor=call.caller.name))
 
 
-@router.get("/freezes")
+@router.get("/freezes", **needs("viewer", "list freezes"))
 def list_freezes(call: Call) -> list[freezing.FreezeView]:
     with call.database.read() as connection:
         return freezing.list_all(connection, time.time())
 
 
-@router.post("/freezes", status_code=201)
+@router.post("/freezes", status_code=201, **needs("administrator", "set a freeze"))
 def add_freeze(call: Call, freeze: Freeze) -> freezing.FreezeView:
-    call.caller.require_admin("set a freeze")
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         freezing.apply(transaction, freeze, actor=call.caller.name, replace=False)
     return freezing.view(freeze, call.caller.name, time.time())
 
 
-@router.delete("/freezes/{name}", status_code=204)
+@router.delete("/freezes/{name}", status_code=204, **needs("administrator", "lift a freeze"))
 def lift_freeze(call: Call, name: str) -> None:
-    call.caller.require_admin("lift a freeze")
-    with call.database.write() as transaction:
+    with call.write() as transaction:
         freezing.lift(transaction, name, actor=call.caller.name)

@@ -1,33 +1,40 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
 from tradewind.access import tokens
 from tradewind.server.context import Call
+from tradewind.server.guard import bearer
+from tradewind.server.rules import needs
 
-router = APIRouter(prefix="/tokens", tags=["tokens"])
-
-
-class IssuedToken(tokens.NewToken):
-    token: str
+router = APIRouter(tags=["tokens"])
 
 
-@router.post("", status_code=201)
-def create_token(call: Call, new: tokens.NewToken) -> IssuedToken:
-    call.caller.require_admin("create a token")
-    with call.database.write() as transaction:
-        return IssuedToken(
-            **dict(new), token=tokens.create(transaction, new, actor=call.caller.name)
-        )
+@router.post("/tokens", status_code=201, **needs("administrator", "create a token"))
+def create_token(call: Call, new: tokens.NewToken) -> tokens.Issued:
+    with call.write() as transaction:
+        return tokens.create(transaction, new, actor=call.caller.name)
 
 
-@router.get("")
+@router.get("/tokens", **needs("administrator", "list tokens"))
 def list_tokens(call: Call) -> list[tokens.Token]:
-    call.caller.require_admin("list tokens")
     with call.database.read() as connection:
         return tokens.list_all(connection)
 
 
-@router.delete("/{name}", status_code=204)
+@router.delete("/tokens/{name:path}", status_code=204, **needs("administrator", "revoke a token"))
 def revoke_token(call: Call, name: str) -> None:
-    call.caller.require_admin("revoke a token")
-    with call.database.write() as transaction:
+    """For someone who has signed in, all of theirs."""
+    with call.write() as transaction:
         tokens.revoke(transaction, name, actor=call.caller.name)
+
+
+@router.get("/session", **needs("viewer", "show the token in use"))
+def show_session(call: Call, request: Request) -> tokens.Token:
+    with call.database.read() as connection:
+        return tokens.show(connection, bearer(request.headers))
+
+
+@router.delete("/session", status_code=204, **needs("viewer", "revoke the token in use"))
+def end_session(call: Call, request: Request) -> None:
+    this = tokens.tokens.c.hash == tokens.hashed(bearer(request.headers))
+    with call.write() as transaction:
+        tokens.revoke_where(transaction, this, actor=call.caller.name)

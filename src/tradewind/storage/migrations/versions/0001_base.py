@@ -1,4 +1,4 @@
-"""The first tables: access, fleet, delivery, events and ticks."""
+"""The first tables: access, fleet, config, delivery, events and ticks."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -17,6 +17,7 @@ def upgrade() -> None:
         sa.Column("labels", sa.JSON(), nullable=False),
         sa.Column("uid", sa.Text(), nullable=True),
         sa.Column("credential_hash", sa.Text(), nullable=True),
+        sa.Column("public_key", sa.Text(), nullable=True),
         sa.Column("kubeconfig", sa.LargeBinary(), nullable=True),
         sa.Column("online", sa.Boolean(), nullable=False),
         sa.Column("online_changed_at", sa.Double(), nullable=True),
@@ -35,6 +36,16 @@ def upgrade() -> None:
         postgresql_where=sa.text("archived_at IS NULL"),
     )
     op.create_table(
+        "config_revisions",
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("pushed_at", sa.Double(), nullable=False),
+        sa.Column("pushed_by", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.Column("files", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_config_revisions")),
+    )
+    op.create_table(
         "connections",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("type", sa.Text(), nullable=False),
@@ -51,12 +62,14 @@ def upgrade() -> None:
         sa.Column("at", sa.Double(), nullable=False),
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=True),
         sa.Column("service", sa.Text(), nullable=True),
         sa.Column("cluster", sa.Text(), nullable=True),
         sa.Column("data", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
         sqlite_autoincrement=True,
     )
+    op.create_index(op.f("ix_events_actor_id"), "events", ["actor", "id"], unique=False)
     op.create_index(op.f("ix_events_cluster_id"), "events", ["cluster", "id"], unique=False)
     op.create_index(op.f("ix_events_service_id"), "events", ["service", "id"], unique=False)
     op.create_table(
@@ -68,6 +81,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_freezes")),
     )
     op.create_table(
+        "grants",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_grants")),
+    )
+    op.create_table(
         "inputs",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
@@ -75,11 +94,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_inputs")),
     )
     op.create_table(
+        "key_in_use",
+        sa.Column("public_key", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("public_key", name=op.f("pk_key_in_use")),
+    )
+    op.create_table(
+        "secrets",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("services", sa.JSON(), nullable=False),
+        sa.Column("value", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_secrets")),
+    )
+    op.create_table(
         "services",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("record", sa.Text(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.Column("granted", sa.Text(), nullable=True),
+        sa.Column("grantees", sa.JSON(), nullable=False),
+        sa.Column("ungranted", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_services")),
     )
     op.create_table(
@@ -101,14 +135,20 @@ def upgrade() -> None:
     op.create_index(op.f("ix_ticks_due_at"), "ticks", ["due_at"], unique=False)
     op.create_table(
         "tokens",
-        sa.Column("name", sa.Text(), nullable=False),
         sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
         sa.Column("admin", sa.Boolean(), nullable=False),
         sa.Column("teams", sa.JSON(), nullable=False),
+        sa.Column("repositories", sa.JSON(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("services", sa.JSON(), nullable=False),
+        sa.Column("connection", sa.Text(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("name", name=op.f("pk_tokens")),
-        sa.UniqueConstraint("hash", name=op.f("uq_tokens_hash")),
+        sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("hash", name=op.f("pk_tokens")),
     )
+    op.create_index(op.f("ix_tokens_expires_at"), "tokens", ["expires_at"], unique=False)
+    op.create_index(op.f("ix_tokens_name"), "tokens", ["name"], unique=False)
     op.create_table(
         "group_defaults",
         sa.Column("service", sa.Text(), nullable=False),

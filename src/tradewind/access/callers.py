@@ -1,0 +1,54 @@
+"""Who is calling, and the one check of what they may do."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, get_args
+
+from tradewind.errors import Forbidden
+
+# Each includes those before it.
+TeamRole = Literal["viewer", "deployer", "owner"]
+Role = Literal[TeamRole, "administrator"]
+_ROLES = get_args(Role)
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    admin: bool = False
+    teams: Collection[str] = ()
+    # Those that they can write to, like github.com/acme/billing.
+    repositories: Collection[str] = ()
+    # Their token's scope: the highest role that it acts in and, if any, the only services.
+    role: TeamRole = "owner"
+    services: Collection[str] = ()
+
+    @cached_property
+    def principals(self) -> frozenset[str]:
+        """The names by which a record, a grant or a connection can mean them."""
+        teams = [f"team:{name}" for name in self.teams]
+        return frozenset(teams + [f"repository:{name}" for name in self.repositories])
+
+    def require(
+        self,
+        role: Role,
+        action: str,
+        *,
+        among: Collection[str] | None = (),
+        service: str | None = None,
+    ) -> None:
+        """`among` hold the role. With None, anyone in a team passes, to be judged later."""
+        if self.admin or role == "viewer":
+            return
+        if role == "administrator":
+            raise Forbidden(f"only an administrator may {action}")
+        if _ROLES.index(self.role) < _ROLES.index(role):
+            raise Forbidden(f"this token is limited to the role {self.role}, and may not {action}")
+        if self.services and service not in self.services and (service or among is not None):
+            only = ", ".join(self.services)
+            raise Forbidden(f"this token is limited to {only}, and may not {action}")
+        if among is None and not self.principals:
+            raise Forbidden(f"{self.name} is in no team, and may not {action}")
+        if among is not None and self.principals.isdisjoint(among):
+            raise Forbidden(f"only {' or '.join([*among, 'an administrator'])} may {action}")

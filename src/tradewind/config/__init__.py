@@ -1,0 +1,1 @@
+"""The fleet's layered config, and the sealed secrets in it."""

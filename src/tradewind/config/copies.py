@@ -1,0 +1,76 @@
+"""A copy of the config tree on a user's machine, and the note of where it started."""
+
+import json
+import os
+from pathlib import Path
+
+from tradewind.config.files import (
+    FILE_NAME,
+    MAX_BYTES,
+    MAX_DEPTH,
+    Files,
+    digest,
+    digests,
+    too_large,
+)
+from tradewind.documents.loader import read_text
+from tradewind.errors import Conflict, Invalid
+
+BASE = ".tradewind-base"
+
+
+def read(root: Path) -> dict[str, str]:
+    """Any YAML file is taken, so that a misnamed one is an error and is not passed over."""
+
+    def fail(error: OSError) -> None:
+        raise Invalid(f"{error.filename}: {error.strerror}")
+
+    files, size = {}, 0
+    for folder, inner, names in os.walk(root, onerror=fail, followlinks=True):
+        below = Path(folder).relative_to(root)
+        inner[:] = [n for n in inner if not n.startswith(".") and len(below.parts) <= MAX_DEPTH]
+        for name in names:
+            if name.lower().endswith((".yaml", ".yml")) and not name.startswith("."):
+                files[(below / name).as_posix()] = text = read_text(Path(folder, name))
+                if (size := size + len(text)) > MAX_BYTES:
+                    raise too_large()
+    return files
+
+
+def base(root: Path) -> str | None:
+    return digest(started) if (started := _started_from(root)) else None
+
+
+def note_base(root: Path, files: Files) -> None:
+    (root / BASE).write_text(json.dumps(digests(files), indent=0, sort_keys=True) + "\n")
+
+
+def update(root: Path, theirs: Files, *, overwrite: bool) -> list[str]:
+    """Takes the files that changed on the server, and keeps those that changed here."""
+    root.mkdir(parents=True, exist_ok=True)
+    started, mine, new = _started_from(root), digests(read(root)), digests(theirs)
+    due = [p for p in sorted(started | new) if new.get(p) not in (started.get(p), mine.get(p))]
+    if not overwrite and (clashes := [path for path in due if mine.get(path) != started.get(path)]):
+        raise Conflict(
+            f"{', '.join(clashes[:10])} changed both here and on the server; save your changes "
+            "elsewhere, pull with --overwrite, and make them again"
+        )
+    if any(
+        ".." in Path(path).parts or path[0] == "/" or Path(path).name != FILE_NAME for path in due
+    ):
+        raise Invalid("the server sent a path that is no part of a config tree")
+    for path in due:
+        if path in theirs:
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text(theirs[path], encoding="utf-8")
+        else:
+            (root / path).unlink()
+    note_base(root, theirs)
+    return due
+
+
+def _started_from(root: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads(read_text(root / BASE))) if (root / BASE).exists() else {}
+    except (ValueError, TypeError):
+        raise Invalid(f"{root / BASE} is damaged; delete it and pull again") from None

@@ -1,0 +1,103 @@
+"""The stored revisions of the config tree. None ever changes."""
+
+import zlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import msgspec
+import sqlalchemy as sa
+
+from tradewind.config.files import Files, digest
+from tradewind.config.references import Key, is_read
+from tradewind.config.tree import Layer, Tree
+from tradewind.errors import NotFound
+from tradewind.protocol.messages import encode
+from tradewind.storage.database import Transaction, metadata
+from tradewind.storage.views import Time, View
+
+revisions = sa.Table(
+    "config_revisions",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("pushed_at", sa.Double, nullable=False),
+    sa.Column("pushed_by", sa.Text, nullable=False),
+    # Compressed MessagePack: what the files mean, and the files as they were written.
+    sa.Column("content", sa.LargeBinary, nullable=False),
+    sa.Column("files", sa.LargeBinary, nullable=False),
+)
+_HEAD = sa.select(*revisions.c["number", "digest", "pushed_at", "pushed_by"])
+_LATEST = _HEAD.order_by(revisions.c.number.desc()).limit(1)
+_NUMBERED = _HEAD.where(revisions.c.number == sa.bindparam("number"))
+_Content = tuple[list[Layer], dict[str, list[str]], list[tuple[Key, int]]]
+
+
+class Head(View):
+    number: int
+    digest: str
+    pushed_at: Time
+    pushed_by: str
+
+
+@dataclass(frozen=True, eq=False)
+class Revision:
+    """Number 0 is the empty one, from before the first push."""
+
+    number: int = 0
+    digest: str = digest({})
+    tree: Tree = field(default_factory=lambda: Tree([]))
+    # For each secret's id, the services that it is sealed for.
+    audiences: Mapping[str, list[str]] = field(default_factory=dict)
+    # The revision in which each key last changed, in any folder.
+    changed_in: Mapping[Key, int] = field(default_factory=dict)
+
+    def last_change(self, read: Collection[Key]) -> int:
+        return max((n for key, n in self.changed_in.items() if is_read(key, read)), default=0)
+
+
+def load(connection: sa.Connection, number: int | None = None) -> Revision:
+    """By default the latest."""
+    if head := connection.execute(
+        _LATEST if number is None else _NUMBERED, {"number": number}
+    ).first():
+        slot = _slot(*head)
+        if not slot:
+            layers, audiences, changes = msgspec.msgpack.decode(
+                _unpacked(connection, "content", head.number), type=_Content
+            )
+            slot.append(Revision(head.number, head.digest, Tree(layers), audiences, dict(changes)))
+        return slot[0]
+    if number:
+        raise NotFound(f"no config revision {number}")
+    return Revision()
+
+
+@lru_cache(maxsize=64)
+def _slot(*head: object) -> list[Revision]:
+    return []
+
+
+def files_of(connection: sa.Connection, number: int) -> Files:
+    data = _unpacked(connection, "files", number) if number else encode({})
+    return msgspec.msgpack.decode(data, type=dict[str, str])
+
+
+def history(connection: sa.Connection, limit: int) -> list[Head]:
+    """Newest first."""
+    return [Head.model_validate(row) for row in connection.execute(_LATEST.limit(limit))]
+
+
+def store(transaction: Transaction, new: Revision, files: Files, *, actor: str) -> None:
+    content = (new.tree.layers, new.audiences, list(new.changed_in.items()))
+    row = {"number": new.number, "digest": new.digest, "pushed_by": actor}
+    packed = {
+        "content": zlib.compress(encode(content), 1),
+        "files": zlib.compress(encode(files), 1),
+    }
+    transaction.execute(revisions.insert().values(pushed_at=transaction.now), row | packed)
+
+
+def _unpacked(connection: sa.Connection, column: str, number: int) -> bytes:
+    query = sa.select(revisions.c[column]).where(revisions.c.number == number)
+    return zlib.decompress(connection.execute(query).scalar_one())

@@ -1,0 +1,112 @@
+"""Whether a caller may publish or preview a record. The stored one says who may, never the new."""
+
+from functools import partial
+
+import sqlalchemy as sa
+
+from tradewind.access.callers import Caller
+from tradewind.config import revisions
+from tradewind.config.references import Key
+from tradewind.connections import registry
+from tradewind.delivery import catalog, grants, reach
+from tradewind.delivery.spec import ServiceRecord
+from tradewind.delivery.tables import placements, services
+from tradewind.errors import Conflict, Forbidden
+from tradewind.fleet.selectors import overlap
+
+
+def require_owner(connection: sa.Connection, record: ServiceRecord, caller: Caller) -> list[str]:
+    """Returns the teams that they act for."""
+    stored, name = catalog.record_if_any(connection, record.name), record.name
+    action = f"publish {name}" if stored else f"create {name} with these `owners`"
+    caller.require("owner", action, among=(stored or record).owners, service=name)
+    return [team for team in (stored or record).owners if team in caller.principals]
+
+
+def require_publisher(connection: sa.Connection, caller: Caller) -> None:
+    """Whoever could publish nothing has no reason to fill the database with sources."""
+    if caller.admin:
+        return
+    teams = {owner for record in catalog.records(connection) for owner in record.owners}
+    teams |= {team for grant in grants.load_all(connection) for team in grant.teams}
+    if teams.isdisjoint(caller.principals):
+        caller.require("administrator", "upload a source without a service or a grant")
+
+
+def check_record(connection: sa.Connection, record: ServiceRecord, caller: Caller) -> bool:
+    """Whether the record differs from the stored one. Refuses a change that is not allowed."""
+    stored = catalog.record_if_any(connection, record.name)
+    if stored and stored.model_dump_json() == record.model_dump_json():
+        return False
+    if not caller.admin:
+        _check_grants(connection, record, stored, require_owner(connection, record, caller))
+        if not stored or stored.namespace != record.namespace:
+            _check_neighbours(connection, record, caller)
+        if stored:
+            _check_groups(connection, record, stored, caller)
+        else:
+            _check_secrets(connection, record.name, caller)
+    installed = sa.select(placements.c.cluster_id).where(placements.c.service == record.name)
+    if stored and stored.namespace != record.namespace and connection.execute(installed).first():
+        raise Conflict(
+            f"{record.name} is installed in the namespace {stored.namespace}; to move it to "
+            f"{record.namespace}, first run `tradewind remove {record.name}`"
+        )
+    return True
+
+
+def _check_grants(
+    connection: sa.Connection, record: ServiceRecord, stored: ServiceRecord | None, teams: list[str]
+) -> None:
+    row = connection.execute(sa.select(services).where(services.c.name == record.name)).first()
+    granted = [catalog.parse_record(row.granted)] if row and row.granted else []
+    # What a withdrawn grant had allowed gives no right to anything.
+    still_allowed = [stored] if stored and row and not row.ungranted else []
+    cause = reach.excess(
+        record,
+        records=granted + still_allowed,
+        grants=grants.of_teams(grants.load_all(connection), teams),
+        connections=registry.usable_by(registry.list_all(connection), teams),
+    )
+    if cause:
+        advice = "; --version-only leaves the record alone" if stored else ""
+        raise Forbidden(
+            f"{record.name} is beyond the grants of {', '.join(teams)}: {cause}{advice}"
+        )
+
+
+def _check_neighbours(connection: sa.Connection, record: ServiceRecord, caller: Caller) -> None:
+    """Services that share a namespace can read each other's Secrets."""
+    for other in catalog.records(connection):
+        if other.namespace == record.namespace:
+            action = f"put a service beside {other.name}, in the namespace {other.namespace}"
+            caller.require("owner", action, among=other.owners, service=other.name)
+
+
+def _check_secrets(connection: sa.Connection, service: str, caller: Caller) -> None:
+    """Or one could take a name before its team does, and get the secrets that wait for it."""
+    present, found = revisions.load(connection), grants.load_all(connection)
+    action = f"create {service}, since {{}} is sealed for that name"
+    require = partial(grants.require_key, found, caller, action=action, service=service)
+    for layer in present.tree.layers:
+        for name, secret_id in layer.secrets.items():
+            if service in present.audiences[secret_id]:
+                require(Key("secrets", name))
+
+
+def _check_groups(
+    connection: sa.Connection, record: ServiceRecord, stored: ServiceRecord, caller: Caller
+) -> None:
+    compulsory, renamed = grants.compulsory(connection, stored), stored.renamed_in(record)
+    for name, old in stored.groups.items():
+        if not (new := record.groups.get(renamed.get(name, name))):
+            continue
+        if new.auto and not old.auto:
+            action = f"turn `auto` on for {record.name} in the group {name}"
+            caller.require("deployer", action, among=stored.may_deploy(name), service=record.name)
+        for approval in compulsory:  # its earlier defaults were never approved
+            if overlap(new.clusters, approval.clusters) > overlap(old.clusters, approval.clusters):
+                raise Forbidden(
+                    f"approval is compulsory on `{approval.clusters}`, which the group {name} "
+                    "did not reach before; add a new group for those clusters"
+                )

@@ -1,0 +1,85 @@
+"""The `Grant` kind: what an administrator lets teams use."""
+
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Annotated, Literal, Self
+
+import sqlalchemy as sa
+from pydantic import Field, model_validator
+
+from tradewind.access.callers import Caller
+from tradewind.config.references import Key
+from tradewind.delivery.rules import Selector
+from tradewind.delivery.spec import Kind, ServiceRecord
+from tradewind.delivery.tables import grants, services
+from tradewind.documents.fields import Name, Team, shaped
+from tradewind.documents.models import Document
+from tradewind.errors import Forbidden
+
+_Pattern = Annotated[str, shaped(r"[\w.*-]{1,100}", "a name, in which '*' stands for any text")]
+_OF_SERVICE = services.c.name == sa.bindparam("service")
+_UNGRANTED = sa.select(services.c.ungranted).where(_OF_SERVICE)
+_GRANTEES = sa.select(services.c.grantees).where(_OF_SERVICE)
+
+
+class Approval(Document):
+    clusters: Selector
+    approvers: list[Team] = []
+
+
+class Grant(Document):
+    kind: Literal["Grant"] = "Grant"
+    name: Name
+    teams: list[Team] = Field(min_length=1, max_length=1000)
+    clusters: Selector | None = None
+    namespaces: list[_Pattern] = Field([], max_length=1000)
+    cluster_kinds: list[Kind] = Field([], max_length=100)
+    # Top-level keys of the config tree, in both of its sections.
+    config: list[_Pattern] = Field([], max_length=1000)
+    approval: Approval | None = None
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if bool(self.clusters) != bool(self.namespaces):
+            raise ValueError("`clusters` and `namespaces` go together")
+        if self.cluster_kinds and not self.clusters:
+            raise ValueError("`clusterKinds` needs `clusters` and `namespaces`")
+        return self
+
+
+parse = lru_cache(maxsize=8192)(Grant.model_validate_json)
+
+
+def load_all(connection: sa.Connection) -> list[Grant]:
+    return list(map(parse, connection.scalars(sa.select(grants.c.spec).order_by(grants.c.name))))
+
+
+def of_teams(found: list[Grant], teams: Collection[str]) -> list[Grant]:
+    return [grant for grant in found if any(team in teams for team in grant.teams)]
+
+
+def compulsory(connection: sa.Connection, record: ServiceRecord) -> list[Approval]:
+    """A team cannot shed its approvals by handing the service to another."""
+    if not (found := [grant for grant in load_all(connection) if grant.approval]):
+        return []
+    teams = record.owners + (connection.scalar(_GRANTEES, {"service": record.name}) or [])
+    return [grant.approval for grant in of_teams(found, teams) if grant.approval]
+
+
+def require_key(
+    found: list[Grant],
+    caller: Caller,
+    key: Key,
+    *,
+    action: str = "change {}",
+    service: str | None = None,
+) -> None:
+    owning = (grant for grant in found if any(fnmatchcase(key.name, p) for p in grant.config))
+    owners = [] if caller.admin else sorted({team for grant in owning for team in grant.teams})
+    caller.require("owner", action.format(key), among=owners, service=service)
+
+
+def refuse_if_ungranted(connection: sa.Connection, service: str) -> None:
+    if cause := connection.scalar(_UNGRANTED, {"service": service}):
+        raise Forbidden(f"{service} is no longer within its teams' grants: {cause}")

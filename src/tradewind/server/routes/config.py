@@ -1,0 +1,94 @@
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel
+
+from tradewind.config import pushes, revisions, showing
+from tradewind.delivery import grants, reconfiguring
+from tradewind.events.log import append, event
+from tradewind.fleet import clusters
+from tradewind.server.context import Call
+from tradewind.server.rules import needs
+
+router = APIRouter(tags=["config"])
+Number = Annotated[int | None, Query(ge=1, lt=2**31, description="By default the latest.")]
+
+
+class Pushed(BaseModel):
+    revision: int
+    stored: bool
+    changes: list[pushes.Change]
+    affected: list[reconfiguring.Behind]
+
+
+class Copy(BaseModel):
+    revision: int
+    files: dict[str, str]
+
+
+class PublicKey(BaseModel):
+    public_key: str
+
+
+@router.post("/config", **needs("owner", "push config"))
+def push_config(call: Call, push: pushes.Push) -> Pushed:
+    """With no key changed, `affected` lists what earlier pushes have left to deploy."""
+    with call.database.read() as connection:
+        found = grants.load_all(connection)
+        owners = {team for grant in found if grant.config for team in grant.teams}
+        if owners.isdisjoint(call.caller.principals) or call.caller.services:
+            call.caller.require("administrator", "push config without owning a key of it")
+        require_owner = partial(grants.require_key, found, call.caller)
+        proposal = pushes.judge(connection, push, call.server.key, require_owner)
+    if stored := proposal.new is not proposal.old and not push.dry_run:
+        with call.write() as transaction:
+            pushes.accept(transaction, push, proposal, call.server.key, actor=call.caller.name)
+    with call.database.read() as connection:
+        affected = reconfiguring.behind(connection, proposal.new, keys=proposal.keys)
+    number = (proposal.new if stored else proposal.old).number
+    return Pushed(revision=number, stored=stored, changes=proposal.changes, affected=affected)
+
+
+@router.get("/config", **needs("viewer", "read the config's files"))
+def read_config(call: Call, revision: Number = None) -> Copy:
+    with call.database.read() as connection:
+        number = revisions.load(connection, revision).number
+        return Copy(revision=number, files=dict(revisions.files_of(connection, number)))
+
+
+@router.get("/config/values", **needs("viewer", "show config values"))
+def show_config(
+    call: Call, cluster: str | None = None, revision: Number = None
+) -> list[showing.Value]:
+    with call.database.read() as connection:
+        found = revisions.load(connection, revision)
+        if cluster is None:
+            return showing.everything(found)
+        return showing.for_cluster(found, clusters.find(connection, cluster).labels)
+
+
+@router.get("/config/revisions", **needs("viewer", "list config revisions"))
+def list_revisions(
+    call: Call, limit: Annotated[int, Query(ge=1, le=10_000)] = 50
+) -> list[revisions.Head]:
+    with call.database.read() as connection:
+        return revisions.history(connection, limit)
+
+
+@router.get("/key", **needs("viewer", "show the public key"))
+def show_key(call: Call) -> PublicKey:
+    return PublicKey(public_key=call.server.key.public)
+
+
+@router.post("/key/rotation", **needs("administrator", "rotate the server's key"))
+def rotate_key(call: Call) -> PublicKey:
+    key = call.server.key
+    with call.write() as transaction:
+        before = key.public
+        key.rotate(transaction)
+        append(
+            transaction,
+            event("key.rotated", actor=call.caller.name, before=before, after=key.public),
+        )
+    return show_key(call)

@@ -1,0 +1,102 @@
+"""The routes that need no token, because they lead to one."""
+
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import PlainTextResponse, RedirectResponse
+from pydantic import BaseModel, Field
+
+from tradewind.access import tokens
+from tradewind.connections import registry
+from tradewind.connections.signing_in import SignIn
+from tradewind.connections.spec import Connection
+from tradewind.documents.models import Document
+from tradewind.errors import Forbidden, Invalid, TradewindError, Unauthenticated
+from tradewind.server.context import Visit
+from tradewind.server.rules import needs
+from tradewind.signin import github, oidc
+from tradewind.signin.oauth import Finish, Start, Vouched
+from tradewind.storage.database import Transaction
+
+router = APIRouter(prefix="/login", tags=["login"])
+_PROVIDERS: dict[str, Any] = {"oidc": oidc, "github": github}
+_UNKEPT = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+
+class Consent(BaseModel):
+    url: str
+
+
+class Job(Document):
+    id_token: str = Field(max_length=30_000)
+
+
+@router.post("/start", **needs("anyone", "start a sign-in"))
+async def start(visit: Visit, body: Start) -> Consent:
+    to, how = await _for_people(visit, body.connection)
+    return Consent(url=await _PROVIDERS[to.type].consent_url(to, how, body))
+
+
+@router.get("/callback", **needs("anyone", "return from the provider"))
+async def callback(
+    state: Annotated[str, Query(pattern=r"^[0-9]{1,5}\.[A-Za-z0-9_-]{1,128}$")],
+    code: Annotated[str, Query(max_length=10_000)] = "",
+    error: Annotated[str, Query(pattern=r"^[a-z_]{0,100}$")] = "",
+) -> Response:
+    """Hands the code to the command that waits on the port at the start of `state`."""
+    result = urlencode({"state": state, "code": code, "error": error})
+    if port := int(state.partition(".")[0]):
+        return RedirectResponse(f"http://127.0.0.1:{port}/?{result}", 303, _UNKEPT)
+    advice = "If you started this with `tradewind login`, paste this line there. Give it to nobody."
+    return PlainTextResponse(f"{advice}\n\n{result}\n", headers=_UNKEPT)
+
+
+@router.post("/finish", status_code=201, **needs("anyone", "finish a sign-in"))
+async def finish(visit: Visit, body: Finish) -> tokens.Issued:
+    to, how = await _for_people(visit, body.connection)
+    return await _issue(visit, to, await _PROVIDERS[to.type].person(to, how, body))
+
+
+@router.post("/job", status_code=201, **needs("anyone", "trade a CI job's ID token"))
+async def job(visit: Visit, body: Job) -> tokens.Issued:
+    issuer = oidc.issuer_named(body.id_token).rstrip("/")
+    refusal: TradewindError = Unauthenticated("no connection takes jobs from this token's issuer")
+    for to in await _providers(visit):
+        if to.jobs and to.url.rstrip("/") == issuer:
+            try:
+                return await _issue(visit, to, await oidc.job(to, body.id_token))
+            except (Unauthenticated, Forbidden) as error:
+                refusal = error
+    raise refusal
+
+
+async def _providers(visit: Visit) -> list[Connection]:
+    def read(connection: sa.Connection) -> list[Connection]:
+        names = [one.name for one in registry.list_all(connection) if one.type in _PROVIDERS]
+        return [registry.unseal(connection, name, visit.server.key) for name in names]
+
+    return await visit.server.read(read)
+
+
+async def _for_people(visit: Visit, name: str | None) -> tuple[Connection, SignIn]:
+    found = {to.name: (to, to.sign_in) for to in await _providers(visit) if to.sign_in}
+    if not found:
+        raise Invalid("this server has no connection to sign in with; give a token with --token")
+    if (name := name or " ".join(found)) not in found:
+        raise Invalid(f"say which connection to sign in --with: {', '.join(found)}")
+    return found[name]
+
+
+async def _issue(visit: Visit, to: Connection, vouched: Vouched) -> tokens.Issued:
+    caller, seconds, details = vouched
+
+    def issue(transaction: Transaction) -> tokens.Issued:
+        if registry.unseal(transaction.connection, to.name, visit.server.key) != to:
+            raise Unauthenticated(f"{to.name} has changed meanwhile; sign in again")
+        return tokens.issue(
+            transaction, caller, seconds, actor=caller.name, connection=to.name, **details
+        )
+
+    return await visit.change(issue)

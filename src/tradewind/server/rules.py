@@ -1,0 +1,36 @@
+"""Each route states the role that it needs. One that states none is refused to everyone."""
+
+from typing import Any, Literal
+
+from starlette.requests import HTTPConnection
+
+from tradewind.access.callers import Caller, Role
+from tradewind.delivery import catalog
+from tradewind.errors import Forbidden
+from tradewind.server.context import Server
+
+RULE = "x-role"
+
+
+def needs(role: Role | Literal["anyone"], action: str) -> dict[str, Any]:
+    """Arguments for a route's decorator. The rule shows in the OpenAPI document."""
+    return {"summary": action[0].upper() + action[1:], "openapi_extra": {RULE: role}}
+
+
+async def enforce(request: HTTPConnection) -> None:
+    """Before a route runs. What depends on the body, such as the group, is judged after this."""
+    if request.scope["type"] == "websocket":  # an agent, whose credential is for nothing else
+        return
+    route = request.scope["route"]
+    if not (role := (route.openapi_extra or {}).get(RULE)):
+        raise Forbidden("this route has no rule")
+    if role == "anyone":
+        return
+    server: Server = request.app.state.server
+    caller: Caller = request.state.caller
+    action = route.summary[0].lower() + route.summary[1:]
+    service, holders = request.path_params.get("service"), None
+    if service and role != "viewer" and not caller.admin:
+        record = await server.read(lambda db: catalog.record_if_any(db, service))
+        holders = record.holders(role) if record else None
+    caller.require(role, action, among=holders, service=service)
