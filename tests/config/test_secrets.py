@@ -5,7 +5,7 @@ import json
 import sqlite3
 import subprocess
 import zlib
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pyrage
 import pytest
@@ -140,22 +140,20 @@ def test_one_clusters_key_cannot_open_anothers_payload(bare, tmp_path):
     )
     bare.cli("config", "push", tmp_path)
     app.publish(secret(password="${{ secrets.db }}"))
-    app.start()
-    told, credentials = {}, {name: new_secret("twa") for name in keys}
-    for name, pair in keys.items():
-        with dial(bare, credentials[name], tokens[name], pair.public) as socket:
+    credentials = {name: new_secret("twa") for name in keys}
+    with ExitStack() as stack:
+        sockets = {
+            name: stack.enter_context(dial(bare, credentials[name], tokens[name], pair.public))
+            for name, pair in keys.items()
+        }
+        for socket in sockets.values():
             hear(socket)
             socket.send(messages.encode(messages.Reports([])))
-            if name != "c":
-                [told[name]] = hear(socket).assignments
-                socket.send(
-                    messages.encode(
-                        messages.Reports(
-                            [messages.Report(app.name, told[name].attempt, 1, "healthy")]
-                        )
-                    )
-                )
-                app.await_state("healthy", name)
+        bare.sandbox.await_online()
+        app.start()
+        told = {name: hear(sockets[name]).assignments[0] for name in "ab"}
+        with pytest.raises(TimeoutError):
+            sockets["c"].recv(timeout=0.2)
     assert list(keys["a"].open(told["a"].parcel, told["a"].inputs).values()) == [US]
     assert US.encode() not in messages.encode(told["a"])
     # Nor does a stolen credential get it sealed for the thief's key.
