@@ -24,6 +24,7 @@ lint: .venv/installed
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/apply.py
 	$(BIN)/python benchmarks/rollout.py
+	$(BIN)/python benchmarks/teams.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

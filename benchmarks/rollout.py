@@ -152,7 +152,7 @@ async def measure_floor(sandbox: Sandbox, wave: int, samples: int) -> list[float
     )
     async with asyncio.TaskGroup() as tasks:
         crowd, gaps = Crowd(tasks), []
-        await crowd.connect(f"http://127.0.0.1:{port}", {str(n): "" for n in range(wave)})
+        await crowd.connect(Route(f"http://127.0.0.1:{port}"), {str(n): "" for n in range(wave)})
         agents, _ = await crowd.told(wave)
         for _ in range(samples):
             reported = await all_healthy(agents)

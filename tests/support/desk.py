@@ -20,6 +20,7 @@ from tradewind.delivery import (
     freezing,
     granting,
     holds,
+    impact,
     membership,
     placements,
     publishing,
@@ -220,7 +221,7 @@ class Desk:
         push = pushes.Push(files=files, force=True)
         proposal = self.read(pushes.judge, push, self.key, lambda key: None)
         self.do(pushes.accept, push, proposal, self.key, actor="admin")
-        affected = self.read(reconfiguring.behind, proposal.new, keys=proposal.keys)
+        affected = self.read(impact.behind, proposal.new, keys=proposal.keys)
         return {one.service: one.clusters for one in affected}
 
     def reconfigure(self, caller=ADMIN, **asked):

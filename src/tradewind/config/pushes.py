@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from tradewind.config import files, revisions, vault
 from tradewind.config.references import Key
-from tradewind.config.revisions import Revision
 from tradewind.config.sealing import Opened
 from tradewind.config.showing import shown
+from tradewind.config.tree import Revision
 from tradewind.documents.models import Document
 from tradewind.errors import Conflict, Invalid
 from tradewind.events.log import append, event
@@ -77,6 +77,8 @@ def judge(
 def accept(
     transaction: Transaction, push: Push, proposal: Proposal, key: ServerKey, *, actor: str
 ) -> None:
+    if proposal.new is proposal.old:
+        return
     if revisions.load(transaction.connection).number != proposal.old.number:
         raise _stale(transaction.connection)
     vault.store(transaction, key, proposal.secrets)

@@ -1,16 +1,14 @@
 """The stored revisions of the config tree. None ever changes."""
 
 import zlib
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
 
 import msgspec
 import sqlalchemy as sa
 
-from tradewind.config.files import Files, digest
-from tradewind.config.references import Key, is_read
-from tradewind.config.tree import Layer, Tree
+from tradewind.config.files import Files
+from tradewind.config.references import Key
+from tradewind.config.tree import Layer, Revision, Tree
 from tradewind.errors import NotFound
 from tradewind.protocol.messages import encode
 from tradewind.storage.database import Transaction, metadata
@@ -38,22 +36,6 @@ class Head(View):
     digest: str
     pushed_at: Time
     pushed_by: str
-
-
-@dataclass(frozen=True, eq=False)
-class Revision:
-    """Number 0 is the empty one, from before the first push."""
-
-    number: int = 0
-    digest: str = digest({})
-    tree: Tree = field(default_factory=lambda: Tree([]))
-    # For each secret's id, the services that it is sealed for.
-    audiences: Mapping[str, list[str]] = field(default_factory=dict)
-    # The revision in which each key last changed, in any folder.
-    changed_in: Mapping[Key, int] = field(default_factory=dict)
-
-    def last_change(self, read: Collection[Key]) -> int:
-        return max((n for key, n in self.changed_in.items() if is_read(key, read)), default=0)
 
 
 def load(connection: sa.Connection, number: int | None = None) -> Revision:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tradewind.config.references import Key
-from tradewind.config.revisions import Revision
+from tradewind.config.tree import Revision
 from tradewind.errors import Invalid
 from tradewind.storage.views import View
 

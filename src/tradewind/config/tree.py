@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import msgspec
@@ -23,6 +24,12 @@ class Layer(msgspec.Struct, frozen=True, array_like=True):
     def items(self) -> Iterator[tuple[Key, Any]]:
         yield from ((Key("config", name), value) for name, value in self.config.items())
         yield from ((Key("secrets", name), value) for name, value in self.secrets.items())
+
+    def has_any(self, read: Collection[Key]) -> bool:
+        return any(
+            self.config if key == ALL_CONFIG else key.name in getattr(self, key.section)
+            for key in read
+        )
 
 
 class Setting(NamedTuple):
@@ -51,6 +58,10 @@ class Tree:
         for folder in found:
             found += [inner for one in labels.items() if (inner := (*folder, one)) in self._folders]
         return tuple(sorted(self._numbers[folder] for folder in found if folder in self._numbers))
+
+    def relevant(self, labels: Mapping[str, str], read: Collection[Key]) -> tuple[int, ...]:
+        """Of those, the ones with a key that is read, so other teams' folders split nothing."""
+        return tuple(n for n in self.applying(labels) if self.layers[n].has_any(read))
 
     def keys(self, numbers: tuple[int, ...]) -> set[Key]:
         return {key for number in numbers for key, _ in self.layers[number].items()}
@@ -88,6 +99,22 @@ class Tree:
         )
         pairs = ((*at, old.get(at, ...), new.get(at, ...)) for at in sorted(old | new))
         return [pair for pair in pairs if ... in pair[2:] or not is_same(*pair[2:])]
+
+
+@dataclass(frozen=True, eq=False)
+class Revision:
+    """Number 0 is the empty one, from before the first push."""
+
+    number: int = 0
+    digest: str = ""
+    tree: Tree = field(default_factory=lambda: Tree([]))
+    # For each secret's id, the services that it is sealed for.
+    audiences: Mapping[str, list[str]] = field(default_factory=dict)
+    # The revision in which each key last changed, in any folder.
+    changed_in: Mapping[Key, int] = field(default_factory=dict)
+
+    def last_change(self, read: Collection[Key]) -> int:
+        return max((n for key, n in self.changed_in.items() if is_read(key, read)), default=0)
 
 
 def is_same(one: Any, other: Any) -> bool:

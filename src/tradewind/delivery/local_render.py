@@ -7,12 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from tradewind.config.revisions import Revision
-from tradewind.config.tree import Layer, Tree
+from tradewind.config.tree import Layer, Revision, Tree
 from tradewind.delivery.service_file import LocalService
 from tradewind.delivery.values import Resolver, merge
 from tradewind.documents.expressions import code_of
-from tradewind.documents.placeholders import expressions_in
 from tradewind.errors import Invalid
 from tradewind.kube.masking import Masker
 from tradewind.kube.normalize import normalize
@@ -28,8 +26,7 @@ _LABEL = re.compile(r"""cluster\.labels(?:\.(\w+)\b(?!\s*\()|\[["']([^"']+)["']\
 
 def stand_in_labels(service: LocalService, given: Mapping[str, str]) -> dict[str, str]:
     """A made-up value for each label that an expression reads and that was not given."""
-    version = service.as_version("")
-    expressions = expressions_in(version.content.model_dump()) + (version.expressions or [])
+    expressions = service.as_version("").all_expressions
     read = {dotted or indexed for text in expressions for dotted, indexed in _LABEL.findall(text)}
     return dict.fromkeys(sorted(read - given.keys()), STAND_IN)
 
@@ -38,7 +35,7 @@ def stand_in_config(service: LocalService) -> Tree:
     """A made-up value for each secret, and for each path into the config that has no fallback."""
     version = service.as_version("")
     config: dict[str, Any] = {}
-    for text in expressions_in(version.content.model_dump()) + (version.expressions or []):
+    for text in version.all_expressions:
         for path in _CONFIG_PATH.findall(code_of(text)):
             nested: Any = STAND_IN
             for name in path.split(".")[:0:-1]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from tradewind.config import revisions
-from tradewind.delivery import catalog, catch_up, placements, reconfiguring, tables
+from tradewind.delivery import catalog, catch_up, impact, placements, tables
 from tradewind.delivery.editions import has_older_config
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import moves, store, targets
@@ -43,7 +43,7 @@ def join(transaction: Transaction, cluster: Cluster, *, actor: str) -> list[str]
         f"{resolver.record.name} gets the config that was last deployed, and newer config for this "
         f"cluster has been pushed: `tradewind config deploy {resolver.record.name}` rolls it out"
         for resolver, _, _ in wanted
-        if reconfiguring.may_differ(resolver.version, present, cluster.labels)
+        if impact.may_differ(resolver.version, present, cluster.labels)
     ]
 
 

@@ -131,7 +131,7 @@ def rollback(
         if to or left == default or has_older_config(left, default):
             [(name, _)] = Counter(chosen[placement.cluster_id] for placement in here).most_common(1)
             # At once, so that no cluster joins to the bad version meanwhile.
-            history = _default_after(history, name, is_named=bool(to))
+            history = _default_after(history, left, name, is_named=bool(to))
             catalog.set_defaults(transaction, service, group, history)
             catch_up.redirect(
                 transaction, service, group, next(reversed(history), None), by=rollout.id
@@ -178,11 +178,12 @@ def _forget(
     placements.save(transaction, found)
 
 
-def _default_after(history: list[str], name: str, *, is_named: bool) -> list[str]:
+def _default_after(history: list[str], left: str, name: str, *, is_named: bool) -> list[str]:
     if name == ADOPTED:  # it exists only in the clusters that had it
         return []
-    if history and name_of(name) != name_of(history[-1]):  # not every cluster had its last config
-        name = last_named(history, name_of(name)) or name
+    # A cluster keeps an older edition when newer config changes nothing for it. Its group does not.
+    earlier = history[: history.index(left)] if left in history and not is_named else history
+    name = last_named(earlier, name_of(name)) or name
     if name in history:
         return catalog.rewound(history, name)
     # What only some clusters ran was never the whole group's.

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from tradewind.config.references import Key, keys_read, secret_named, stand_in
-from tradewind.config.revisions import Revision
+from tradewind.config.tree import Revision
 from tradewind.delivery.editions import edition
 from tradewind.delivery.rules import Rule, group_of
 from tradewind.delivery.spec import Content, ServiceRecord
@@ -67,8 +67,12 @@ class Version:
 
     @cached_property
     def reads(self) -> frozenset[Key]:
+        return keys_read(self.all_expressions)
+
+    @cached_property
+    def all_expressions(self) -> list[str]:
         in_values = placeholders.expressions_in([self.content.values, self.content.group_values])
-        return keys_read(in_values + (self.expressions or []))
+        return in_values + (self.expressions or [])
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ class Resolver:
         version, record, values_group = self.version, self.record, group
         if group not in version.groups:  # newer than the version: where it was then counts
             values_group = group_of(record.name, version.groups, cluster, labels) or group
-        layers = version.config.tree.applying(labels) if version.config else ()
+        layers = version.config.tree.relevant(labels, version.reads) if version.config else ()
         if found := self._shared.get((group, values_group, layers)):
             return found
         template = merge(version.content.values, version.content.group_values.get(values_group, {}))

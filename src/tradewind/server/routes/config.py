@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from tradewind.config import pushes, revisions, showing
-from tradewind.delivery import grants, reconfiguring
+from tradewind.delivery import grants, impact
 from tradewind.events.log import append, event
 from tradewind.fleet import clusters
 from tradewind.server.context import Call
@@ -19,7 +19,7 @@ class Pushed(BaseModel):
     revision: int
     stored: bool
     changes: list[pushes.Change]
-    affected: list[reconfiguring.Behind]
+    affected: list[impact.Behind]
 
 
 class Copy(BaseModel):
@@ -45,7 +45,7 @@ def push_config(call: Call, push: pushes.Push) -> Pushed:
         with call.write() as transaction:
             pushes.accept(transaction, push, proposal, call.server.key, actor=call.caller.name)
     with call.database.read() as connection:
-        affected = reconfiguring.behind(connection, proposal.new, keys=proposal.keys)
+        affected = impact.behind(connection, proposal.new, keys=proposal.keys)
     number = (proposal.new if stored else proposal.old).number
     return Pushed(revision=number, stored=stored, changes=proposal.changes, affected=affected)
 
