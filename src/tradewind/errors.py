@@ -26,6 +26,11 @@ class Unauthenticated(TradewindError):
 class Forbidden(TradewindError):
     """We know who is calling, and they may not."""
 
+    def __init__(self, message: str, service: str | None = None) -> None:
+        super().__init__(message)
+        # For the audit log.
+        self.service = service
+
 
 class Unavailable(TradewindError):
     """It may work later."""

@@ -58,7 +58,9 @@ def test_groups_become_teams(bare, provider):
     mine, theirs = bare.service(owners=["team:Payments EU"]), bare.service(owners=["team:ads"])
     mine.publish(config_map())
     theirs.publish(config_map())
-    code, said = log_in(bare, user("u1", email="ann@example.test", groups=["Payments EU"]))
+    code, said = log_in(
+        bare, user("u1", email="ann@example.test", email_verified=True, groups=["Payments EU"])
+    )
     assert (code, f"{name}:ann@example.test; in Payments EU" in said) == (0, True), said
     assert stat.S_IMODE(logins.path().stat().st_mode) == 0o600
     run_cli("publish", mine.folder, "--version", "2")
@@ -70,7 +72,9 @@ def test_groups_become_teams(bare, provider):
     with pytest.raises(Unauthenticated):
         Api(bare.api.route, token).get("status")
 
-    code, said = log_in(bare, user("u2", groups=["platform"]), "--no-browser")
+    code, said = log_in(
+        bare, user("u2", email="ann@example.test", groups=["platform"]), "--no-browser"
+    )
     assert (code, f"{name}:u2; an administrator" in said) == (0, True), said
     bare.cli("connection", "remove", name, "--yes")
     assert "not valid" in run_cli("status", code=1).stderr

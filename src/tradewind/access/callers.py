@@ -11,6 +11,8 @@ from tradewind.errors import Forbidden
 TeamRole = Literal["viewer", "deployer", "owner"]
 Role = Literal[TeamRole, "administrator"]
 _ROLES = get_args(Role)
+# For a first check, before it is known whose service a request is about.
+ANY_TEAM = ("any team",)
 
 
 @dataclass(frozen=True)
@@ -35,20 +37,26 @@ class Caller:
         role: Role,
         action: str,
         *,
-        among: Collection[str] | None = (),
+        among: Collection[str] = (),
         service: str | None = None,
     ) -> None:
-        """`among` hold the role. With None, anyone in a team passes, to be judged later."""
+        """`among` are those who hold the role."""
+        if cause := self._objection(role, action, among, service):
+            raise Forbidden(cause, service)
+
+    def _objection(
+        self, role: Role, action: str, among: Collection[str], service: str | None
+    ) -> str | None:
         if self.admin or role == "viewer":
-            return
+            return None
         if role == "administrator":
-            raise Forbidden(f"only an administrator may {action}")
+            return f"only an administrator may {action}"
         if _ROLES.index(self.role) < _ROLES.index(role):
-            raise Forbidden(f"this token is limited to the role {self.role}, and may not {action}")
-        if self.services and service not in self.services and (service or among is not None):
-            only = ", ".join(self.services)
-            raise Forbidden(f"this token is limited to {only}, and may not {action}")
-        if among is None and not self.principals:
-            raise Forbidden(f"{self.name} is in no team, and may not {action}")
-        if among is not None and self.principals.isdisjoint(among):
-            raise Forbidden(f"only {' or '.join([*among, 'an administrator'])} may {action}")
+            return f"this token is limited to the role {self.role}, and may not {action}"
+        if self.services and service not in self.services and (service or among is not ANY_TEAM):
+            return f"this token is limited to {', '.join(self.services)}, and may not {action}"
+        if among is ANY_TEAM:
+            return None if self.principals else f"{self.name} is in no team, and may not {action}"
+        if self.principals.isdisjoint(among):
+            return f"only {' or '.join([*among, 'an administrator'])} may {action}"
+        return None

@@ -52,6 +52,8 @@ class Check(Document):
             types = [installed_type(name) for name in self.model_extra or ()]
             if len(types) != 1:
                 raise Invalid("give exactly one type of check, such as prometheus, http or job")
+            if not isinstance(self.settings, dict) or not isinstance(self.connection, str | None):
+                raise Invalid(f"{self.type}: expected a map, in which any `connection` is text")
             for expression in placeholders.expressions_in(self.settings):
                 check_fields(expression, _FIELDS)
             self.configured(variables(["c"], 1, service="s", namespace="n", version="1", group="g"))
@@ -70,6 +72,10 @@ class Check(Document):
     @property
     def connection(self) -> str | None:
         return self.settings.get("connection")  # type: ignore[no-any-return]
+
+    @property
+    def may_run_job(self) -> bool:
+        return not self.connection
 
     def seconds_between(self) -> int:
         if self.interval:

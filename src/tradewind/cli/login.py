@@ -63,11 +63,11 @@ def logout(output: Format = "text") -> None:
     """Forget the saved login. If it came from a sign-in, its token is revoked."""
     if not (saved := logins.load()):
         return show(output, {"server": None}, "No login is saved.")
-    logins.path().unlink()
     api = Api(Route(saved.server, saved.ca, saved.allows_http), saved.token)
     with suppress(Unauthenticated):
         if api.get("session")["connection"]:
             api.call("DELETE", "session")
+    logins.path().unlink()
     return show(output, {"server": saved.server}, f"Signed out of {saved.server}")
 
 

@@ -1,7 +1,5 @@
 """The client's side of signing in: through a browser, or as a CI job."""
 
-import base64
-import hashlib
 import json
 import os
 import secrets
@@ -16,6 +14,7 @@ from urllib.request import Request, urlopen
 from tradewind.cli.output import note
 from tradewind.client import Api
 from tradewind.errors import Invalid, Unauthenticated, Unavailable
+from tradewind.signin.pkce import challenge_of
 
 PATIENCE_SECONDS = 600
 
@@ -53,11 +52,10 @@ class _Handler(BaseHTTPRequestHandler):
 def in_browser(api: Api, connection: str | None, *, is_here: bool) -> str:
     """Returns a token."""
     verifier = secrets.token_urlsafe(48)
-    challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=")
     leg = {"connection": connection, "redirectUri": f"{api.server}/api/v1/login/callback"}
     with _Return() as back:
         back.state = f"{back.server_port if is_here else 0}.{secrets.token_urlsafe(32)}"
-        url = api.post("login", "start", state=back.state, challenge=challenge.decode(), **leg)[
+        url = api.post("login", "start", state=back.state, challenge=challenge_of(verifier), **leg)[
             "url"
         ]
         if not url.startswith(("https://", "http://")):

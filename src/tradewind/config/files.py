@@ -33,6 +33,7 @@ class ConfigFile(Document):
 
 
 class Sealed(NamedTuple):
+    name: str
     data: bytes
     # The file, line and field, for errors.
     place: str
@@ -60,7 +61,7 @@ def parse(files: Files, root: Path = Path()) -> Parsed:
         for name, value in content.secrets.items():
             data = sealing.ciphertext(value)
             ids[name] = hashlib.sha256(data).hexdigest()[:32]
-            secrets[ids[name]] = Sealed(data, documents[0].describe(("secrets", name), ""))
+            secrets[ids[name]] = Sealed(name, data, documents[0].describe(("secrets", name), ""))
         layers.append(Layer(path, labels, content.config, ids))
         if (size := size + _checked_size(layers[-1], root)) > MAX_BYTES:  # aliases add to it
             raise too_large()

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 
 from tradewind.config import files, revisions, vault
 from tradewind.config.references import Key
-from tradewind.config.sealing import Opened
 from tradewind.config.showing import shown
 from tradewind.config.tree import Revision
 from tradewind.documents.models import Document
@@ -44,7 +43,7 @@ class Proposal:
     new: Revision
     changes: list[Change] = field(default_factory=list)
     keys: frozenset[Key] = frozenset()
-    secrets: dict[str, Opened] = field(default_factory=dict, repr=False)
+    secrets: dict[str, vault.Known] = field(default_factory=dict, repr=False)
 
 
 def judge(
@@ -61,7 +60,13 @@ def judge(
     keys = frozenset(key for _, key, _, _ in differences)
     for changed in sorted(keys):
         require_owner(changed)
-    audiences, opened = vault.examine(connection, key, sealed)
+    known = vault.examine(connection, key, sealed)
+    placed = (
+        value for _, at, _, value in differences if at.section == "secrets" and value is not ...
+    )
+    for name in sorted({known[secret_id].name for secret_id in placed}):
+        require_owner(Key("secrets", name))  # or a team could copy one to where it can be read
+    audiences = {secret_id: one.services for secret_id, one in known.items()}
     number = old.number + 1
     new = Revision(
         number, digest, tree, audiences, {**old.changed_in, **dict.fromkeys(keys, number)}
@@ -71,7 +76,7 @@ def judge(
         Change(file=path, key=str(at), before=shown(old, at, was), after=shown(new, at, value))
         for path, at, was, value in differences
     ]
-    return Proposal(old, new, changes, keys, opened)
+    return Proposal(old, new, changes, keys, known)
 
 
 def accept(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 import pyrage
 import sqlalchemy as sa
@@ -9,7 +10,6 @@ import sqlalchemy as sa
 from tradewind.config import revisions, sealing
 from tradewind.config.files import Sealed
 from tradewind.config.references import Key
-from tradewind.config.sealing import Opened
 from tradewind.errors import Invalid
 from tradewind.protocol.messages import encode
 from tradewind.storage.database import Transaction, in_batches, metadata
@@ -20,39 +20,51 @@ secrets = sa.Table(
     "secrets",
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
+    # The key under which it was first pushed, whose owners alone may put it elsewhere.
+    sa.Column("name", sa.Text, nullable=False),
     sa.Column("services", sa.JSON, nullable=False),
     sa.Column("value", sa.LargeBinary, nullable=False, info=ENCRYPTED),
 )
 _VALUE = sa.select(secrets.c.value).where(secrets.c.id == sa.bindparam("id"))
 
 
+class Known(NamedTuple):
+    name: str
+    services: list[str]
+    # Only if it is not stored yet.
+    value: bytes | None = None
+
+
 def examine(
     connection: sa.Connection, key: ServerKey, sealed: Mapping[str, Sealed]
-) -> tuple[dict[str, list[str]], dict[str, Opened]]:
-    """The services that each is for, and those that are new, opened."""
-    audiences, new = dict[str, list[str]](), {}
+) -> dict[str, Known]:
+    found = dict[str, Known]()
     for ids in in_batches(sealed):
-        rows = connection.execute(
-            sa.select(*secrets.c["id", "services"]).where(secrets.c.id.in_(ids))
-        )
-        audiences |= {row.id: row.services for row in rows}
-    for secret_id, (data, place) in sealed.items():
-        if secret_id not in audiences:
+        query = sa.select(*secrets.c["id", "name", "services"]).where(secrets.c.id.in_(ids))
+        found |= {row.id: Known(row.name, row.services) for row in connection.execute(query)}
+    for secret_id, (name, data, place) in sealed.items():
+        if secret_id not in found:
             try:
-                new[secret_id] = sealing.unseal(data, key.decrypt)
+                found[secret_id] = Known(name, *sealing.unseal(data, key.decrypt))
             except Invalid as error:
                 raise Invalid(f"{place}{error}") from None
-            audiences[secret_id] = new[secret_id].services
-    return audiences, new
+    return found
 
 
-def store(transaction: Transaction, key: ServerKey, new: Mapping[str, Opened]) -> None:
+def store(transaction: Transaction, key: ServerKey, found: Mapping[str, Known]) -> None:
     rows = [
-        {"id": secret_id, "services": services, "value": key.encrypt(value)}
-        for secret_id, (services, value) in new.items()
+        {"id": secret_id, "name": name, "services": services, "value": key.encrypt(value)}
+        for secret_id, (name, services, value) in found.items()
+        if value
     ]
     if rows:
         transaction.execute(secrets.insert(), rows)
+
+
+def names_sealed_for(connection: sa.Connection, service: str) -> list[str]:
+    """In any revision, since anyone can read the earlier ones."""
+    rows = connection.execute(sa.select(*secrets.c["name", "services"]))
+    return sorted({name for name, services in rows if service in services})
 
 
 class Courier:

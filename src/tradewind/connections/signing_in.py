@@ -50,6 +50,7 @@ class SignIn(Document):
     # For GitHub.
     organization: Name | None = None
     # For OpenID Connect.
+    name_claim: str | None = None
     groups_claim: str = "groups"
     group_prefix: str = ""
     claims: Claims = {}

@@ -159,7 +159,7 @@ class Connection(Document):
     @property
     def shown(self) -> dict[str, Any]:
         """For the audit log. Of what may be secret, only that it is set."""
-        secret = {"url", "token", "password", "headers", "secret", "ca"}
+        secret = {"url", "token", "username", "password", "headers", "secret", "ca"}
         exclude: Any = dict.fromkeys(secret, True) | {"sign_in": {"client_secret"}}
         hidden = {name: "(hidden)" for name in sorted(secret) if getattr(self, name)}
         return (

@@ -1,11 +1,9 @@
 """Whether a caller may publish or preview a record. The stored one says who may, never the new."""
 
-from functools import partial
-
 import sqlalchemy as sa
 
 from tradewind.access.callers import Caller
-from tradewind.config import revisions
+from tradewind.config import vault
 from tradewind.config.references import Key
 from tradewind.connections import registry
 from tradewind.delivery import catalog, grants, reach
@@ -30,7 +28,7 @@ def require_publisher(connection: sa.Connection, caller: Caller) -> None:
     teams = {owner for record in catalog.records(connection) for owner in record.owners}
     teams |= {team for grant in grants.load_all(connection) for team in grant.teams}
     if teams.isdisjoint(caller.principals):
-        caller.require("administrator", "upload a source without a service or a grant")
+        raise Forbidden(f"{caller.name} owns no service and has no grant, so may upload no source")
 
 
 def check_record(connection: sa.Connection, record: ServiceRecord, caller: Caller) -> bool:
@@ -71,7 +69,8 @@ def _check_grants(
     if cause:
         advice = "; --version-only leaves the record alone" if stored else ""
         raise Forbidden(
-            f"{record.name} is beyond the grants of {', '.join(teams)}: {cause}{advice}"
+            f"{record.name} is beyond the grants of {', '.join(teams)}: {cause}{advice}",
+            record.name,
         )
 
 
@@ -85,25 +84,27 @@ def _check_neighbours(connection: sa.Connection, record: ServiceRecord, caller: 
 
 def _check_secrets(connection: sa.Connection, service: str, caller: Caller) -> None:
     """Or one could take a name before its team does, and get the secrets that wait for it."""
-    present, found = revisions.load(connection), grants.load_all(connection)
+    found = grants.load_all(connection)
     action = f"create {service}, since {{}} is sealed for that name"
-    require = partial(grants.require_key, found, caller, action=action, service=service)
-    for layer in present.tree.layers:
-        for name, secret_id in layer.secrets.items():
-            if service in present.audiences[secret_id]:
-                require(Key("secrets", name))
+    for name in vault.names_sealed_for(connection, service):
+        grants.require_key(found, caller, Key("secrets", name), action=action, service=service)
 
 
 def _check_groups(
     connection: sa.Connection, record: ServiceRecord, stored: ServiceRecord, caller: Caller
 ) -> None:
+    was_auto = [group.rule for group in stored.groups.values() if group.auto]
+    turned_on = [
+        group for group in record.groups.values() if group.auto and group.rule not in was_auto
+    ]
     compulsory, renamed = grants.compulsory(connection, stored), stored.renamed_in(record)
     for name, old in stored.groups.items():
+        # This very publish would deploy there.
+        if not old.auto and any(overlap(old.clusters, new.clusters) for new in turned_on):
+            action = f"turn `auto` on for clusters of {record.name}'s group {name}"
+            caller.require("deployer", action, among=stored.may_deploy(name), service=record.name)
         if not (new := record.groups.get(renamed.get(name, name))):
             continue
-        if new.auto and not old.auto:
-            action = f"turn `auto` on for {record.name} in the group {name}"
-            caller.require("deployer", action, among=stored.may_deploy(name), service=record.name)
         for approval in compulsory:  # its earlier defaults were never approved
             if overlap(new.clusters, approval.clusters) > overlap(old.clusters, approval.clusters):
                 raise Forbidden(

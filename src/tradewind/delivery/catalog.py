@@ -39,7 +39,6 @@ _parse_rules = lru_cache(maxsize=4096)(RULES.validate_json)
 class VersionView(View):
     version: str
     digest: str
-    source: str
     commit: str | None
     build: str | None
     message: str | None

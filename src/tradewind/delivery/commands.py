@@ -52,7 +52,13 @@ def deploy(
 
 
 def prepare_deploy(
-    transaction: Transaction, service: str, asked: Deploy, caller: Caller, **about: Any
+    transaction: Transaction,
+    service: str,
+    asked: Deploy,
+    caller: Caller,
+    *,
+    has_outer_job: bool = False,
+    **about: Any,
 ) -> Rollout:
     """Puts it on record, and tells no cluster yet. `about` are further fields of the rollout."""
     connection = transaction.connection
@@ -80,6 +86,7 @@ def prepare_deploy(
         current,
         is_partial=bool(asked.clusters),
         again=asked.again,
+        has_outer_job=has_outer_job,
     )
     if asked.clusters and about.get("cause") != "pin":
         refuse_pinned((t.cluster, current.get(t.cluster.id)) for t in planner.targets)
@@ -114,8 +121,15 @@ def plan_deploy(
     *,
     is_partial: bool,
     again: bool = False,
+    has_outer_job: bool = False,
 ) -> Planner:
-    planner = Planner(record, current, is_partial, compulsory=grants.compulsory(connection, record))
+    planner = Planner(
+        record,
+        current,
+        is_partial,
+        compulsory=grants.compulsory(connection, record),
+        has_outer_job=has_outer_job,
+    )
     resolver, defaults = Resolver(record, version), catalog.defaults(connection, record.name)
     for group, clusters in chosen.items():
         is_default = defaults.get(group, [])[-1:] == [version.edition]

@@ -6,9 +6,9 @@ import sqlalchemy as sa
 
 from tradewind.connections import registry
 from tradewind.delivery import catalog, reach
-from tradewind.delivery.grants import Grant, load_all, of_teams, parse
-from tradewind.delivery.rollouts import endings, store
-from tradewind.delivery.tables import grants, services
+from tradewind.delivery.grants import Grant, load_all, of_teams, parse, why_ungranted
+from tradewind.delivery.rollouts import terms
+from tradewind.delivery.tables import IS_OPEN, grants, rollouts, services
 from tradewind.errors import NotFound, near_miss
 from tradewind.events.log import append, event
 from tradewind.storage.database import Transaction
@@ -57,13 +57,12 @@ def recheck(transaction: Transaction, *, actor: str) -> list[str]:
         if (cause or "") != row.ungranted:
             transaction.update(services, [{"name": row.name, "ungranted": cause or ""}])
         if cause and not row.ungranted:
-            message = f"{row.name} is no longer within its teams' grants: {cause}"
-            warnings.append(message)
+            warnings.append(str(why_ungranted(connection, row.name)))
             append(
                 transaction,
                 event("service.ungranted", actor=actor, service=row.name, message=cause),
             )
-            for rollout_id in store.advancing_deploys(connection, row.name):
-                if (rollout := store.load(connection, rollout_id)).is_open:
-                    endings.end(transaction, rollout, "aborted", message, actor=actor)
+    busy = sa.select(rollouts.c.service).where(IS_OPEN, rollouts.c.service.is_not(None)).distinct()
+    for service in connection.scalars(busy).all():
+        warnings += terms.abort_lapsed(transaction, service, actor=actor)
     return warnings

@@ -1,6 +1,6 @@
 """The `Grant` kind: what an administrator lets teams use."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Annotated, Literal, Self
@@ -16,6 +16,7 @@ from tradewind.delivery.tables import grants, services
 from tradewind.documents.fields import Name, Team, shaped
 from tradewind.documents.models import Document
 from tradewind.errors import Forbidden
+from tradewind.fleet.selectors import overlap
 
 _Pattern = Annotated[str, shaped(r"[\w.*-]{1,100}", "a name, in which '*' stands for any text")]
 _OF_SERVICE = services.c.name == sa.bindparam("service")
@@ -61,10 +62,22 @@ def of_teams(found: list[Grant], teams: Collection[str]) -> list[Grant]:
 
 def compulsory(connection: sa.Connection, record: ServiceRecord) -> list[Approval]:
     """A team cannot shed its approvals by handing the service to another."""
-    if not (found := [grant for grant in load_all(connection) if grant.approval]):
-        return []
     teams = record.owners + (connection.scalar(_GRANTEES, {"service": record.name}) or [])
-    return [grant.approval for grant in of_teams(found, teams) if grant.approval]
+    found = of_teams(load_all(connection), teams) if teams else []
+    return [grant.approval for grant in found if grant.approval]
+
+
+def guards(approvals: Sequence[Approval], record: ServiceRecord, group: str) -> list[Approval]:
+    """Those that are about clusters which could be in the group."""
+    rule = record.groups.get(group)
+    return [one for one in approvals if rule and overlap(rule.clusters, one.clusters)]
+
+
+def require_some_key(found: list[Grant], caller: Caller) -> None:
+    owners = {team for grant in found if grant.config for team in grant.teams}
+    if not caller.admin and owners.isdisjoint(caller.principals):
+        raise Forbidden(f"no grant gives {caller.name} a key of the config")
+    caller.require("owner", "push config", among=owners)
 
 
 def require_key(
@@ -80,6 +93,11 @@ def require_key(
     caller.require("owner", action.format(key), among=owners, service=service)
 
 
+def why_ungranted(connection: sa.Connection, service: str) -> str | None:
+    cause = connection.scalar(_UNGRANTED, {"service": service})
+    return f"{service} is no longer within its teams' grants: {cause}" if cause else None
+
+
 def refuse_if_ungranted(connection: sa.Connection, service: str) -> None:
-    if cause := connection.scalar(_UNGRANTED, {"service": service}):
-        raise Forbidden(f"{service} is no longer within its teams' grants: {cause}")
+    if cause := why_ungranted(connection, service):
+        raise Forbidden(cause, service)

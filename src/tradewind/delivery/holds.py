@@ -55,12 +55,14 @@ def pin(transaction: Transaction, service: str, asked: Pin, caller: Caller) -> A
         raise Invalid("to pin a version, name its clusters with --cluster")
     _, found = commands.installed(transaction, service, asked, caller)
     deploys = store.advancing_deploys(transaction.connection, service)
+    fresh = [(cluster, placement) for cluster, placement in found if not placement.pinned]
     for _, placement in found:
         placement.pinned = True
         placement.owed = placement.owed if placement.owed in REMOVALS else None
         if placement.rollout_id in deploys:  # so that it is not undone either
             placement.rollout_id, placement.on_trial = None, False
-    _save(transaction, found, "pinned", caller)
+    placements.save(transaction, [placement for _, placement in found])
+    _save(transaction, fresh, "pinned", caller)
     targets.take_out(transaction, deploys, [cluster.id for cluster, _ in found], "pinned", "")
     result = Affected(service=service, clusters=[cluster.name for cluster, _ in found])
     if asked.version:

@@ -2,12 +2,13 @@
 
 import hashlib
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 import sqlalchemy as sa
 
 from tradewind.access.callers import Caller
 from tradewind.delivery import admission, auto, catalog, membership
-from tradewind.delivery.rollouts import store
+from tradewind.delivery.rollouts import store, terms
 from tradewind.delivery.service_file import source_expressions
 from tradewind.delivery.spec import Content, Draft, ServiceRecord
 from tradewind.delivery.tables import services, sources, versions
@@ -33,7 +34,9 @@ class Published(View):
     warnings: list[str] = []
 
 
-def store_source(database: Database, digest: str, packed: bytes, caller: Caller) -> None:
+def store_source(
+    database: Database, digest: str, packed: bytes, caller: Caller, address: str | None = None
+) -> None:
     with database.read() as connection:
         admission.require_publisher(connection, caller)
         if connection.scalar(sa.select(sources.c.digest).where(sources.c.digest == digest)):
@@ -42,8 +45,12 @@ def store_source(database: Database, digest: str, packed: bytes, caller: Caller)
     for item in source.objects if isinstance(source, Manifests) else []:
         check_object(item, "the source")
     row = {"digest": digest, "data": packed, "expressions": source_expressions(source)}
-    with database.write() as transaction:
+    with database.write(address) as transaction:
         transaction.upsert(sources, [row | {"created_at": transaction.now}])
+        append(
+            transaction,
+            event("source.uploaded", actor=caller.name, digest=digest, bytes=len(packed)),
+        )
 
 
 def admit(connection: sa.Connection, draft: Draft, name: str, caller: Caller) -> Version:
@@ -85,10 +92,12 @@ def publish(
             )
         if caller.admin and not version_only:
             _grant(transaction, service, caller)
+        if changed:
+            warnings += terms.abort_lapsed(transaction, service, actor=caller.name)
         digest = _digest(draft.content)
         created = _store_version(transaction, draft, name, digest, caller)
         if irreversible:
-            transaction.execute(versions.update().where(_is(service, name)), {"irreversible": True})
+            _mark_irreversible(transaction, service, name, caller)
         results.append(
             Published(
                 service=service,
@@ -154,13 +163,27 @@ def _store_record(transaction: Transaction, record: ServiceRecord, caller: Calle
 
 def _grant(transaction: Transaction, service: str, caller: Caller) -> None:
     """What an administrator publishes is thereby granted, also if a team published it first."""
-    this = services.update().where(services.c.name == service)
-    granted = {"granted": services.c.record, "ungranted": ""}
-    if transaction.execute(
-        this.where(services.c.grantees.cast(sa.Text) != "[]").values(grantees=[])
-    ).rowcount:
-        append(transaction, event("service.granted", actor=caller.name, service=service))
-    transaction.execute(this.values(granted))
+    this = services.c.name == service
+    if teams := transaction.connection.scalar(sa.select(services.c.grantees).where(this)):
+        change = {"before": {"grantees": teams}, "after": {"grantees": []}}
+        append(
+            transaction,
+            event("service.granted", actor=caller.name, service=service, cluster=None, **change),
+        )
+    granted = {"granted": services.c.record, "grantees": [], "ungranted": ""}
+    transaction.execute(services.update().where(this).values(granted))
+
+
+def _mark_irreversible(transaction: Transaction, service: str, name: str, caller: Caller) -> None:
+    mark = versions.update().where(_is(service, name), ~versions.c.irreversible)
+    if transaction.execute(mark, {"irreversible": True}).rowcount:
+        about: dict[str, Any] = {
+            "service": service,
+            "version": name,
+            "before": False,
+            "after": True,
+        }
+        append(transaction, event("version.irreversible", actor=caller.name, **about))
 
 
 def _follow_renamed_groups(

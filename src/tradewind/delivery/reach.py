@@ -68,19 +68,26 @@ def _has_no_more_power(record: ServiceRecord, earlier: ServiceRecord) -> bool:
 
 
 def _was_reached(group: Rule, record: ServiceRecord, earlier: ServiceRecord) -> bool:
-    # Shares lie side by side, so any change to one can move the others.
-    if group.percent is not None and _shares(record) == _shares(earlier):
+    if group.percent is not None and _has_no_larger_shares(record, earlier):
         return True
-    return any(
-        old.percent is None
-        and old.where in (None, group.where)
-        and implies(group.clusters, old.clusters)
-        for old in earlier.groups.values()
-    )
+    return any(old.percent is None and _is_within(group, old) for old in earlier.groups.values())
 
 
-def _shares(record: ServiceRecord) -> list[str]:
-    return [str(group.rule) for group in record.groups.values() if group.percent is not None]
+def _has_no_larger_shares(record: ServiceRecord, earlier: ServiceRecord) -> bool:
+    """Shares lie side by side and add up, so each of the old ones answers for one of the new."""
+    left = [group for group in earlier.groups.values() if group.percent is not None]
+    for new in (group for group in record.groups.values() if group.percent is not None):
+        fits = (
+            old for old in left if (new.percent or 0) <= (old.percent or 0) and _is_within(new, old)
+        )
+        if not (old := next(fits, None)):
+            return False
+        left.remove(old)
+    return True
+
+
+def _is_within(new: Rule, old: Rule) -> bool:
+    return old.where in (None, new.where) and implies(new.clusters, old.clusters)
 
 
 def _checks(record: ServiceRecord) -> Mapping[str, str]:

@@ -58,7 +58,8 @@ def start(transaction: Transaction, release: Release, asked: Exceptions, caller:
     store.insert(
         transaction, whole, services=sorted({p.service for parts, _ in steps for p in parts})
     )
-    for number, (parts, _) in enumerate(steps):
+    for number, (parts, checks) in enumerate(steps):
+        has_job = any(check.may_run_job for check in checks)
         for part in parts:
             scope = {"groups": [part.group] if part.group else [], "allGroups": part.all_groups}
             deploy = Deploy.model_validate(dict(asked.model_dump(), version=part.version, **scope))
@@ -66,7 +67,13 @@ def start(transaction: Transaction, release: Release, asked: Exceptions, caller:
             place = {"cause": "release", "release_id": whole.id, "step": number}
             try:
                 commands.prepare_deploy(
-                    transaction, part.service, deploy, caller, **waiting, **place
+                    transaction,
+                    part.service,
+                    deploy,
+                    caller,
+                    has_outer_job=has_job,
+                    **waiting,
+                    **place,
                 )
             except TradewindError as error:
                 raise type(error)(f"{part}: {error}") from None

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from math import inf
 
 import sqlalchemy as sa
+from msgspec.structs import replace
 
 from tradewind.access.callers import Caller
-from tradewind.delivery import catalog, catch_up, commands, placements, tables
+from tradewind.delivery import assignments, catalog, catch_up, commands, grants, placements, tables
 from tradewind.delivery.commands import Deploy
 from tradewind.delivery.editions import has_older_config, last_named, name_of
 from tradewind.delivery.placements import Placement
@@ -18,7 +19,7 @@ from tradewind.delivery.rollouts.store import DEPLOYS, MOVES, Rollout
 from tradewind.delivery.rollouts.targets import Target
 from tradewind.delivery.scope import Scope
 from tradewind.delivery.spec import ServiceRecord
-from tradewind.delivery.values import Resolver
+from tradewind.delivery.values import Resolver, seal
 from tradewind.errors import Conflict
 from tradewind.fleet.clusters import Cluster
 from tradewind.protocol.messages import ADOPTED
@@ -35,7 +36,7 @@ def plan(
     """The version that each cluster returns to. Clusters that stay are left out."""
     if not scope.clusters:
         found = _on_newest_version(found, deployed)
-    previous = {p.cluster_id: _previous(p, defaults.get(p.group_name, [])) for p in found}
+    previous = {p.cluster_id: _previous(p, _groups_past(p, defaults)) for p in found}
     return {cluster_id: version for cluster_id, version in previous.items() if version}
 
 
@@ -68,6 +69,11 @@ def _on_newest_version(found: list[Placement], deployed: Deployed) -> list[Place
         version = max(group, key=recency).version
         newest += [placement for placement in group if placement.version == version]
     return newest
+
+
+def _groups_past(placement: Placement, defaults: Histories) -> list[str]:
+    """What its group has had since it was orphaned was never meant, or approved, for it."""
+    return [] if placement.orphaned else defaults.get(placement.group_name, [])
 
 
 def _previous(placement: Placement, defaults: list[str]) -> str | None:
@@ -125,13 +131,17 @@ def rollback(
     starting.create(transaction, rollout, planned, whole)
     _forget(transaction, service, chosen, is_named=bool(to))
     defaults = catalog.defaults(connection, service)  # the rollout that gave way may have set some
+    compulsory = grants.compulsory(connection, record)
     for group, here in whole.items():
         history = defaults.get(group, [])
         left, default = here[0].version, next(reversed(history), "")
         if to or left == default or has_older_config(left, default):
             [(name, _)] = Counter(chosen[placement.cluster_id] for placement in here).most_common(1)
             # At once, so that no cluster joins to the bad version meanwhile.
-            history = _default_after(history, left, name, is_named=bool(to))
+            after = _default_after(history, left, name, is_named=bool(to))
+            if grants.guards(compulsory, record, group) and not set(after) <= set(history):
+                after = history if to else history[:-1]  # nobody has approved it as a default
+            history = after
             catalog.set_defaults(transaction, service, group, history)
             catch_up.redirect(
                 transaction, service, group, next(reversed(history), None), by=rollout.id
@@ -144,7 +154,7 @@ def _as_it_worked(version: str, placement: Placement, defaults: Histories) -> st
     """The last edition of it that worked there, or else in the group."""
     on_trial = placement.version if placement.on_trial else None
     own = last_named([one for one in placement.good_versions if one != on_trial], version)
-    return own or last_named(defaults.get(placement.group_name, []), version)
+    return own or last_named(_groups_past(placement, defaults), version)
 
 
 def _targets(
@@ -158,6 +168,12 @@ def _targets(
         for name in set(chosen.values())
     }
     resolved = [resolvers[chosen[c.id]].resolve(p.group_name, c.name, c.labels) for c, p in moving]
+    # Where the record is not granted, a cluster keeps the rights that it has.
+    is_ungranted = grants.why_ungranted(transaction.connection, record.name)
+    kept = {n: str(p.inputs) for n, (_, p) in enumerate(moving) if is_ungranted or p.orphaned}
+    stored = assignments.stored_inputs(transaction.connection, set(kept.values()))
+    for number, digest in kept.items():
+        resolved[number] = seal(replace(resolved[number].inputs, policy=stored[digest].policy))
     placements.store_inputs(transaction, resolved)
     return [
         Target(cluster, 0, placement.group_name, chosen[cluster.id], inputs.digest)

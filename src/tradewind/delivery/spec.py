@@ -129,6 +129,16 @@ class ServiceRecord(Document):
         choices = (own, self.approvers, self.may_deploy(group))
         return self._spelt_out(next(teams for teams in choices if teams is not None))
 
+    @property
+    def rights(self) -> list[str]:
+        """What it may do in a cluster."""
+        flags = {"clusterWide": self.cluster_wide, "adopt": self.adopt}
+        return [
+            f"in {self.namespace}",
+            *self.cluster_kinds,
+            *(name for name in flags if flags[name]),
+        ]
+
     def holders(self, role: Role) -> list[str]:
         """Those who have the role in some group."""
         deployers = (who for group in ("", *self.groups) for who in self.may_deploy(group))

@@ -19,7 +19,7 @@ from tradewind.delivery.rollouts.plan import Wave
 from tradewind.delivery.rollouts.starting import Exceptions
 from tradewind.delivery.rollouts.store import Rollout
 from tradewind.delivery.ticking import carry_on
-from tradewind.errors import Conflict
+from tradewind.errors import Conflict, Forbidden
 from tradewind.fleet import clusters
 from tradewind.storage.database import Transaction
 
@@ -36,11 +36,14 @@ def approve(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
     if not due:
         raise Conflict(f"rollout {rollout.id} is not waiting for approval")
     for part in due:
-        require_approver(transaction.connection, part, part.plan.waves[part.wave], caller)
-        part.is_approved = True
+        wave = part.plan.waves[part.wave]
+        lacking = require_approver(transaction.connection, part, wave, caller)
+        part.approvals = [teams for teams in wave.compulsory if teams not in lacking]
+        part.is_approved = not lacking
+        more = f"; it also needs {' or '.join(lacking[0]) or 'an administrator'}" if lacking else ""
         about = {
             "wave": part.wave + 1,
-            "message": f"wave {part.wave + 1} of {len(part.plan.waves)}",
+            "message": f"wave {part.wave + 1} of {len(part.plan.waves)}{more}",
         }
         store.record(transaction, part, "approved", actor=caller.name, **about)
         store.save(transaction, part)
@@ -50,14 +53,16 @@ def approve(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
 
 def require_approver(
     connection: sa.Connection, rollout: Rollout, wave: Wave, caller: Caller, verb: str = "approve"
-) -> None:
-    """A grant's approvers take the place of the service's, which its owners could change."""
+) -> list[list[str]]:
+    """A grant's approvers take the place of the service's. Returns those still to approve."""
     record = catalog.record(connection, str(rollout.service))
     action = f"{verb} {record.name} in the group {wave.stage}"
-    for teams in wave.compulsory or [record.may_approve(wave.stage)]:
-        caller.require("deployer", action, among=teams, service=record.name)
-    if wave.compulsory and caller.name == rollout.actor:
-        caller.require("administrator", f"{action} alone, where a grant makes approval compulsory")
+    due = [teams for teams in wave.compulsory if teams not in rollout.approvals]
+    among = [team for teams in due or [record.may_approve(wave.stage)] for team in teams]
+    caller.require("deployer", action, among=among, service=record.name)
+    if due and caller.name == rollout.actor and not caller.admin:
+        raise Forbidden(f"{caller.name} started it, so someone else must {action}", record.name)
+    return [teams for teams in due if not caller.admin and caller.principals.isdisjoint(teams)]
 
 
 def pause(transaction: Transaction, rollout_id: int, caller: Caller) -> None:

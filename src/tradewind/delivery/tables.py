@@ -91,6 +91,7 @@ rollouts = sa.Table(
     sa.Column("phase", sa.Text, nullable=False),
     sa.Column("wave", sa.Integer, nullable=False),
     sa.Column("is_approved", sa.Boolean, nullable=False),
+    sa.Column("approvals", sa.JSON, nullable=False),
     sa.Column("wave_started_at", sa.Double),
     sa.Column("bake_until", sa.Double),
     sa.Column("retried_at", sa.Double, nullable=False),

@@ -28,9 +28,13 @@ events = sa.Table(
 )
 # The actors that stand for no token.
 UNATTENDED = SERVER, AGENT, NOBODY = ("server", "agent", "nobody")
-# Only the audit log shows these.
-_CONFIDENTIAL = events.c.type.startswith("token.") | events.c.type.in_(
-    ["request.refused", "logs.read", "service.previewed"]
+# Only the audit log shows these. Whoever knows a source's digest can publish it, and so read it.
+_CONFIDENTIAL = sa.or_(
+    *(
+        events.c.type.startswith(f"{part}.")
+        for part in ("token", "request", "connection", "source", "logs")
+    ),
+    events.c.type == "service.previewed",
 )
 
 

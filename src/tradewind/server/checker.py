@@ -80,6 +80,8 @@ class Checker:
         return await calls.call(to, method, path, **options)
 
     async def _run_job(self, errand: Errand, name: str, spec: dict[str, Any]) -> Result:
+        if errand.check and not errand.check.may_run_job:  # no approval was asked for one
+            raise Invalid("a check may have a connection or run a Job, but not both")
         cluster, inputs = errand.clusters[name]
         metadata = {"name": f"{errand.service[:40]}-check-{errand.key}"}
         job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec}

@@ -27,7 +27,9 @@ class Refusals:
         self._minute = 0
         self._counts = Counter[tuple[str, str]]()
 
-    async def record(self, request: HTTPConnection, reason: str) -> None:
+    async def record(
+        self, request: HTTPConnection, reason: str, service: str | None = None
+    ) -> None:
         caller, address = getattr(request.state, "caller", None), address_of(request)
         actor = caller.name if caller else NOBODY
         if (room := self._take_room(actor, address)) < 0:
@@ -36,7 +38,7 @@ class Refusals:
             reason += " (no more of their refusals are recorded in this minute)"
         about = {
             "request": f"{request.scope.get('method', 'CONNECT')} {request.scope['path']}",
-            "service": request.path_params.get("service"),
+            "service": request.path_params.get("service", service),
             "cluster": request.path_params.get("cluster"),
         }
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from starlette.requests import HTTPConnection
 
-from tradewind.access.callers import Caller, Role
+from tradewind.access.callers import ANY_TEAM, Caller, Role
 from tradewind.delivery import catalog
 from tradewind.errors import Forbidden
 from tradewind.server.context import Server
@@ -29,8 +29,9 @@ async def enforce(request: HTTPConnection) -> None:
     server: Server = request.app.state.server
     caller: Caller = request.state.caller
     action = route.summary[0].lower() + route.summary[1:]
-    service, holders = request.path_params.get("service"), None
+    service, record = request.path_params.get("service"), None
     if service and role != "viewer" and not caller.admin:
         record = await server.read(lambda db: catalog.record_if_any(db, service))
-        holders = record.holders(role) if record else None
-    caller.require(role, action, among=holders, service=service)
+    caller.require(
+        role, action, among=record.holders(role) if record else ANY_TEAM, service=service
+    )

@@ -1,7 +1,5 @@
 """What OAuth's authorization code flow has in common, whoever the provider is."""
 
-import base64
-import hashlib
 import json
 import re
 from collections.abc import Iterable
@@ -38,11 +36,6 @@ class Start(_Leg):
 class Finish(_Leg):
     code: str = Field(max_length=10_000)
     verifier: _Random
-
-    @property
-    def challenge(self) -> str:
-        digest = hashlib.sha256(self.verifier.encode()).digest()
-        return base64.urlsafe_b64encode(digest).decode().rstrip("=")
 
 
 class Vouched(NamedTuple):

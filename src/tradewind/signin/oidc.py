@@ -1,5 +1,6 @@
 """OpenID Connect: people by the authorization code flow, and CI jobs by their own ID token."""
 
+import asyncio
 import base64
 import json
 import time
@@ -18,22 +19,22 @@ from tradewind.documents import durations
 from tradewind.errors import Forbidden, Unauthenticated, Unavailable
 from tradewind.signin import oauth
 from tradewind.signin.oauth import Finish, Start, Vouched
+from tradewind.signin.pkce import challenge_of
 
 # Never `none` or an HMAC, for which a public key would do as the secret.
 ALGORITHMS = [family + size for family in ("RS", "PS", "ES") for size in ("256", "384", "512")]
 CLOCK_SKEW_SECONDS = 60
 # An unknown key may be a new one, but strangers must not make us ask the provider without end.
-KEPT_SECONDS, KEPT_DESPITE_UNKNOWN_KEY_SECONDS = 300, 5
+KEPT_SECONDS, SHORTEST_KEPT_SECONDS = 300, 5
 _JOB_DETAILS = ("sub", "actor", "run_id", "sha", "user_login", "pipeline_id", "job_id")
 
 
 class _Provider(NamedTuple):
     metadata: dict[str, Any]
     keys: KeySet
-    fetched_at: float
 
 
-_providers: dict[tuple[str, str], _Provider] = {}
+_fetches: dict[tuple[str, str], tuple[float, asyncio.Task[_Provider]]] = {}
 
 
 async def consent_url(to: Connection, how: SignIn, start: Start) -> str:
@@ -52,14 +53,20 @@ async def person(to: Connection, how: SignIn, finish: Finish) -> Vouched:
     endpoint = str(metadata.get("token_endpoint"))
     tokens = await oauth.redeem(to, endpoint, finish, *_client_credentials(how, metadata))
     claims = await _verified(to, str(tokens.get("id_token")), how.client_id)
-    if claims.get("nonce") != finish.challenge or claims.get("azp", how.client_id) != how.client_id:
+    party = claims.get("azp", claims["aud"])
+    if claims.get("nonce") != challenge_of(finish.verifier) or party not in (
+        how.client_id,
+        [how.client_id],
+    ):
         raise Unauthenticated("the ID token belongs to another sign-in")
     if how.groups_claim not in claims and (endpoint := metadata.get("userinfo_endpoint", "")):
         bearer = {"Authorization": f"Bearer {tokens.get('access_token')}"}
         if (more := await _get(to, endpoint, headers=bearer)).get("sub") == claims["sub"]:
             claims = more | claims
-    is_vouched = claims.get("email") and claims.get("email_verified") not in (False, "false")
-    name = str(claims["email" if is_vouched else "sub"])
+    # Some providers let people type any address.
+    if claims.get("email_verified") not in (True, "true") and how.name_claim != "email":
+        claims.pop("email", None)
+    name = str(claims.get(how.name_claim or "email") or claims["sub"])
     listed = claims.get(how.groups_claim) or []
     groups = [
         group.removeprefix(how.group_prefix)
@@ -122,7 +129,7 @@ async def _verified(to: Connection, id_token: str, audience: str) -> dict[str, A
         try:
             token = jwt.decode(id_token, provider.keys, registry=_registry())
         except InvalidKeyIdError:
-            provider = await _provider(to, KEPT_DESPITE_UNKNOWN_KEY_SECONDS)
+            provider = await _provider(to, SHORTEST_KEPT_SECONDS)
             token = jwt.decode(id_token, provider.keys, registry=_registry())
         jwt.JWTClaimsRegistry(
             leeway=CLOCK_SKEW_SECONDS,
@@ -138,9 +145,18 @@ async def _verified(to: Connection, id_token: str, audience: str) -> dict[str, A
 
 
 async def _provider(to: Connection, kept_seconds: int = KEPT_SECONDS) -> _Provider:
-    known, issuer = _providers.get((to.name, to.url)), to.url.rstrip("/")
-    if known and time.monotonic() < known.fetched_at + kept_seconds:
-        return known
+    """Those who ask at the same time share one fetch, and a failure is kept for a moment too."""
+    asked_at, fetch = _fetches.get((to.name, to.url), (0, None))
+    has_failed = fetch and fetch.done() and fetch.exception()
+    if not fetch or time.monotonic() > asked_at + (
+        SHORTEST_KEPT_SECONDS if has_failed else kept_seconds
+    ):
+        _fetches[to.name, to.url] = time.monotonic(), (fetch := asyncio.create_task(_fetch(to)))
+    return await asyncio.shield(fetch)
+
+
+async def _fetch(to: Connection) -> _Provider:
+    issuer = to.url.rstrip("/")
     metadata = await _get(to, f"{issuer}/.well-known/openid-configuration")
     if str(metadata.get("issuer")).rstrip("/") != issuer:
         raise Unavailable(f"the `url` of {to.name} must be its issuer, {metadata.get('issuer')}")
@@ -149,8 +165,7 @@ async def _provider(to: Connection, kept_seconds: int = KEPT_SECONDS) -> _Provid
         keys = KeySet.import_key_set(listed)
     except (JoseError, ValueError, KeyError, TypeError):
         raise Unavailable(f"{to.name} has no keys that can be read") from None
-    known = _providers[to.name, to.url] = _Provider(metadata, keys, time.monotonic())
-    return known
+    return _Provider(metadata, keys)
 
 
 async def _get(to: Connection, url: str, **options: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tradewind.delivery import catalog, catch_up, placements
+from tradewind.delivery import catalog, catch_up, grants, placements
 from tradewind.delivery.editions import name_of
 from tradewind.delivery.rollouts import store, targets
 from tradewind.delivery.rollouts.planning import Planner
@@ -31,7 +31,8 @@ def create(
     connection, service = transaction.connection, record.name
     keys = [(cluster.id, service) for _, clusters in wanted.values() for cluster in clusters]
     current = {key[0]: found for key, found in placements.by_keys(connection, keys).items()}
-    planner, warnings = Planner(record, current, is_partial=True, is_routine=True), list[str]()
+    compulsory, warnings = grants.compulsory(connection, record), list[str]()
+    planner = Planner(record, current, is_partial=True, is_routine=True, compulsory=compulsory)
     for group, (version, clusters) in wanted.items():
         resolver, changing = Resolver(record, catalog.version(connection, service, version)), []
         for cluster in clusters:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from tradewind.checks.spec import STORED, Check
+from tradewind.delivery.grants import Approval
 from tradewind.delivery.policy import RolloutPolicy, WaveSpec
 from tradewind.documents import durations
 from tradewind.fleet.clusters import Cluster
@@ -41,6 +42,8 @@ class Stage(BaseModel):
     becomes_default: bool = False
     clears_default: bool = False
     checks: list[Check] = []
+    # The compulsory approvals that it was planned under. None where they do not apply.
+    guards: list[Approval] | None = None
 
 
 class Plan(BaseModel):
@@ -49,6 +52,8 @@ class Plan(BaseModel):
     # Later waves have inputs that the first would not try.
     rehearses: bool = False
     notes: list[str] = []
+    # The record's, at the time.
+    rights: list[str] = []
 
     def span(self, stage: str) -> range:
         numbers = [number for number, wave in enumerate(self.waves) if wave.stage == stage]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tradewind.delivery.editions import name_of
-from tradewind.delivery.grants import Approval
+from tradewind.delivery.grants import Approval, guards
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts.plan import (
     Candidate,
@@ -39,6 +39,8 @@ class Planner:
     # The versions have been chosen before, so nobody approves and nothing needs proving.
     is_routine: bool = False
     compulsory: Sequence[Approval] = ()
+    # Its release runs a Job on its clusters.
+    has_outer_job: bool = False
     plan: Plan = field(default_factory=Plan)
     targets: list[Target] = field(default_factory=list)
     resolved: dict[str, Resolved] = field(default_factory=dict)
@@ -102,6 +104,7 @@ class Planner:
                 self.plan.notes.append(
                     f"Entry {number} of the waves of {group} ({what}) selects no cluster."
                 )
+        self.plan.rights = self.record.rights
         tried = {target.inputs for target in self.targets if target.wave == 0}
         self.plan.rehearses |= any(target.inputs not in tried for target in changing)
 
@@ -116,16 +119,22 @@ class Planner:
         self._compel(group, is_new_default=False)
 
     def _compel(self, group: str, *, is_new_default: bool) -> None:
-        """A default goes to whoever joins, so it needs approval even with no such cluster."""
-        waves, rule = self.plan.span(group), self.record.groups.get(group)
-        for approval in () if self.is_routine else self.compulsory:
+        """A Job runs on clusters that do not change too, and a default goes to whoever joins."""
+        waves, stage = self.plan.span(group), self.plan.stages[group]
+        has_job = self.has_outer_job or any(check.may_run_job for check in stage.checks)
+        if self.is_routine and not has_job:
+            return
+        stage.guards = guards(self.compulsory, self.record, group)
+        for approval in self.compulsory:
             due = [
                 target.wave
                 for target in self.targets
-                if target.wave in waves and target.is_dealt
+                if target.wave in waves
+                and target.state == "queued"
+                and (target.is_dealt or has_job)
                 if selectors.matches(approval.clusters, target.cluster.labels)
             ]
-            if is_new_default and rule and selectors.overlap(rule.clusters, approval.clusters):
+            if is_new_default and approval in stage.guards:
                 due.append(waves[-1])
             if due:
                 wave = self.plan.waves[min(due)]

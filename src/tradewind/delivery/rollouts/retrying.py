@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, grants, placements
-from tradewind.delivery.rollouts import store
+from tradewind.delivery import catalog, placements
+from tradewind.delivery.rollouts import store, terms
 from tradewind.delivery.rollouts.store import MOVES, Rollout
 from tradewind.delivery.rollouts.targets import IS_IN, OF_ROLLOUT, OUT
 from tradewind.delivery.tables import IS_OPEN, rollouts, targets
@@ -35,8 +35,8 @@ def reopen(transaction: Transaction, rollout: Rollout, *, actor: str) -> None:
     if rollout.state in ("succeeded", "superseded"):
         raise Conflict(f"rollout {rollout.id} is {rollout.state}; start a new one")
     refuse_if_overtaken(transaction.connection, rollout)
-    if rollout.is_deploy:
-        grants.refuse_if_ungranted(transaction.connection, str(rollout.service))
+    if cause := terms.lapse(transaction.connection, rollout):
+        raise Conflict(f"{cause}; start a new rollout")
     waves = rollout.open_waves
     first = min([rollout.wave, *(w for w in failed_waves(transaction, rollout) if w in waves)])
     first = waves[0] if rollout.phase == "undoing" else first

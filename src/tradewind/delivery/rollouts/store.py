@@ -49,6 +49,8 @@ class Rollout:
     phase: Phase = "going"
     wave: int = 0
     is_approved: bool = False
+    # Until then, the lists of approvers from which it has had one.
+    approvals: list[list[str]] = field(default_factory=list)
     wave_started_at: float | None = None
     bake_until: float | None = None
     # Runs of checks from before this do not count.
@@ -96,7 +98,7 @@ class Rollout:
         return self.phase == "passed" and not self.failure
 
     def enter_wave(self, number: int) -> None:
-        self.wave, self.is_approved = number, False
+        self.wave, self.is_approved, self.approvals = number, False, []
         self.wave_started_at = self.bake_until = None
 
 

@@ -36,9 +36,7 @@ def push_config(call: Call, push: pushes.Push) -> Pushed:
     """With no key changed, `affected` lists what earlier pushes have left to deploy."""
     with call.database.read() as connection:
         found = grants.load_all(connection)
-        owners = {team for grant in found if grant.config for team in grant.teams}
-        if owners.isdisjoint(call.caller.principals) or call.caller.services:
-            call.caller.require("administrator", "push config without owning a key of it")
+        grants.require_some_key(found, call.caller)
         require_owner = partial(grants.require_key, found, call.caller)
         proposal = pushes.judge(connection, push, call.server.key, require_owner)
     if stored := proposal.new is not proposal.old and not push.dry_run:

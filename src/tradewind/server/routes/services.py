@@ -42,7 +42,9 @@ class Logs(BaseModel):
 @router.put("/sources/{digest}", status_code=204, **needs("owner", "upload a source"))
 async def upload_source(call: Call, digest: Digest, request: Request) -> None:
     packed = await request.body()
-    await asyncio.to_thread(publishing.store_source, call.database, digest, packed, call.caller)
+    await asyncio.to_thread(
+        publishing.store_source, call.database, digest, packed, call.caller, call.address
+    )
 
 
 @router.post("/publications", **needs("owner", "publish a version"))

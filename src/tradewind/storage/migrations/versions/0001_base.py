@@ -101,6 +101,7 @@ def upgrade() -> None:
     op.create_table(
         "secrets",
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
         sa.Column("services", sa.JSON(), nullable=False),
         sa.Column("value", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_secrets")),
@@ -187,6 +188,7 @@ def upgrade() -> None:
         sa.Column("phase", sa.Text(), nullable=False),
         sa.Column("wave", sa.Integer(), nullable=False),
         sa.Column("is_approved", sa.Boolean(), nullable=False),
+        sa.Column("approvals", sa.JSON(), nullable=False),
         sa.Column("wave_started_at", sa.Double(), nullable=True),
         sa.Column("bake_until", sa.Double(), nullable=True),
         sa.Column("retried_at", sa.Double(), nullable=False),
