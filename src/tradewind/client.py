@@ -18,7 +18,7 @@ from urllib.request import (
 )
 
 from tradewind import errors, logins
-from tradewind.transport import CA, Route
+from tradewind.transport import Route
 
 DEFAULT_SERVER = "http://127.0.0.1:8420"
 TIMEOUT_SECONDS = 180
@@ -98,11 +98,13 @@ class Api:
         except (OSError, HTTPException) as error:
             cause = error.reason if isinstance(error, URLError) else error
             if isinstance(cause, ssl.SSLCertVerificationError):
-                raise errors.Invalid(
-                    f"the certificate of {self.server} is not trusted ({cause.verify_message}); "
-                    f"if its authority is your own, set {CA} to that PEM file"
-                ) from None
-            raise errors.Unavailable(f"cannot reach the server at {self.server}: {cause}") from None
+                raise errors.Invalid(self.route.distrust(cause)) from None
+            hint = "; does it use https?" * (
+                isinstance(cause, ConnectionResetError) and not self.route.is_encrypted
+            )
+            raise errors.Unavailable(
+                f"cannot reach the server at {self.server}: {cause}{hint}"
+            ) from None
         except ValueError:
             raise errors.Invalid(f"{self.server} does not answer like a Tradewind server") from None
 

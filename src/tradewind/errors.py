@@ -26,10 +26,12 @@ class Unauthenticated(TradewindError):
 class Forbidden(TradewindError):
     """We know who is calling, and they may not."""
 
-    def __init__(self, message: str, service: str | None = None) -> None:
+    def __init__(
+        self, message: str, service: str | None = None, *, actor: str | None = None
+    ) -> None:
         super().__init__(message)
-        # For the audit log.
-        self.service = service
+        # For the audit log. The actor is someone whom a provider knows, and who has no token yet.
+        self.service, self.actor = service, actor
 
 
 class Unavailable(TradewindError):

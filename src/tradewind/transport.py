@@ -74,3 +74,7 @@ class Route:
             return ssl.create_default_context(cafile=self.ca)
         except OSError as error:
             raise Invalid(f"cannot read the certificates in {self.ca}: {error.strerror}") from None
+
+    def distrust(self, error: ssl.SSLCertVerificationError) -> str:
+        hint = "" if self.ca else f"; if its authority is your own, set {CA} to that PEM file"
+        return f"the certificate of {self.url} is not trusted ({error.verify_message}){hint}"

@@ -5,7 +5,7 @@ from tests.support.fleet import run_cli, write_files
 from tests.support.objects import config_map
 
 
-def test_teams_own_keys_and_a_stale_copy_is_refused(bare, tmp_path):
+def test_teams_own_keys_and_a_stale_copy_is_refused(bare, fleet, tmp_path):
     bare.api.post("clusters", name="hub", labels={"region": "eu", "k8s.io/type": "hub"})
     bare.grant("pay", config=["billing*"])
     bare.grant("ads", config=["ads"])
@@ -45,6 +45,7 @@ def test_teams_own_keys_and_a_stale_copy_is_refused(bare, tmp_path):
     assert "may change config.billing" in ads.cli("config", "push", theirs, code=1).stderr
     write_files(ours, {"region=us/values.yaml": "config: {billing: 1}"})
     assert "changed both here and" in pay.cli("config", "pull", ours, code=1).stderr
+    assert "does not come from this server" in fleet.cli("config", "pull", ours, code=1).stderr
     pay.cli("config", "pull", tmp_path / "new")
     assert (tmp_path / "new/values.yaml").read_text().startswith("# shared")
     assert [row["pushed_by"] for row in pay.json("config", "history")] == ["bob", "ann", "ann"]
@@ -61,3 +62,27 @@ def test_render_needs_no_server_for_config(fleet, tmp_path):
         "eu.db"
         in run_cli("render", app.folder, "--config", tmp_path, "--label", "region=eu").stdout
     )
+
+
+def test_pushing_again_deploys_what_is_left_and_undoes_no_rollback(own, spare, tmp_path):
+    own.join("solo", spare, region="eu")
+    app, tree = own.service(), tmp_path / "tree"
+
+    def push(*options, level=None):
+        write_files(tree, {"values.yaml": f"config: {{level: {level}}}"} if level else {})
+        return own.json("config", "push", tree, *options)["affected"]
+
+    def level():
+        return spare.get(app.path("configmaps", "settings"))["data"]["level"]
+
+    push(level="info")
+    app.ship(config_map(level="${{ config.level }}"))
+    assert (push(level="warn")[0]["clusters"], level()) == (["solo"], "info")
+    assert "changes no config" in own.cli("restart", app.name).stderr
+    assert (push("--deploy")[0]["state"], level()) == ("succeeded", "warn")
+    app.do("rollback")
+    assert (push("--deploy"), level()) == ([], "info")
+    app.start("pin")
+    assert push("--deploy", level="debug")[0]["left_out"] == {"solo": "it is pinned"}
+    write_files(tree, {"regoin=eu/values.yaml": "config: {a: 1}"})
+    assert "No cluster has the label regoin=eu" in own.cli("config", "push", tree).stderr

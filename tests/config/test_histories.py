@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.desk import scratch_desk
+from tradewind.delivery import catalog
 
 REGIONS = ["eu", "us"]
 levels = st.fixed_dictionaries({}, optional=dict.fromkeys([*REGIONS, "ap"], st.sampled_from("ab")))
@@ -51,7 +52,9 @@ def test_a_rollback_undoes_the_last_change_and_a_newcomer_is_like_its_peers(step
                 version = str(number) if step == "deploy" else stack[-1]["eu"][0]
                 desk.deploy(version) if step == "deploy" else desk.reconfigure()
                 state = {region: (version, by_region.get(region, "usual")) for region in REGIONS}
-                stack += [state] * (state != stack[-1])
+                finish(desk)
+                # Config that changes only clusters yet to come is a step of its own.
+                stack += [state] * (len(desk.read(catalog.defaults, "app")["all"]) > len(stack))
             finish(desk)
             assert {region: seen(desk, region) for region in REGIONS} == stack[-1]
         for region in REGIONS:

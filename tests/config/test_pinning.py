@@ -159,3 +159,85 @@ def test_nothing_is_computed_from_a_secret(desk, use):
     with pytest.raises(Invalid, match="only inside the cluster"):
         desk.publish("3", values={"p": "${{ secrets.db }}", "q": "${{ " + use + " }}"})
         desk.deploy("3")
+
+
+def finish(desk, *failing):
+    while desk.answer(*failing) or desk.check():
+        pass
+
+
+def test_undoing_config_takes_no_cluster_to_an_older_version(desk):
+    desk.publish("3", "4", groups={"first": "region=eu", "all": "*"}, values=VALUES)
+    desk.ship("3", "4", all_groups=True)
+    for region in ("eu", "ap"):
+        desk.push(level("info"), **{f"region={region}": level("debug")})
+        desk.ship("4", all_groups=True)
+        attempt = desk.told("us").attempt
+        desk.rollback()
+        finish(desk)
+        assert (seen(desk), desk.told("us").attempt) == ([("4", "info")] * 2, attempt)
+        assert (desk.default(), desk.default("first")) == ("4@1", "4@1")
+
+
+def test_a_cluster_that_had_no_config_then_keeps_nobody_from_going_back(desk):
+    folders = {f"region={name}": level(name) for name in ("eu", "us", "ap")}
+    desk.push(**dict(list(folders.items())[:2]))
+    desk.ship("1")
+    desk.push(**folders)
+    desk.ship("2")
+    desk.add("ap", region="ap")
+    finish(desk)
+    desk.rollback()
+    assert seen(desk, "eu", "ap") == [("1", "eu"), ("1", "ap")]
+
+
+def test_a_cluster_that_is_away_is_judged_by_what_it_is_owed(desk):
+    desk.add("eu2", region="eu")
+    finish(desk)
+    desk.disconnect("us")
+    desk.push(level("bad"))
+    desk.reconfigure()
+    finish(desk)
+    assert desk.push(level("bad"), **{"region=us": level("info")}) == {"app": ["us"]}
+
+
+def test_bad_config_rolls_back_under_an_irreversible_version(desk):
+    desk.publish("3", values=VALUES, irreversible=True)
+    desk.ship("3")
+    desk.push(level("bad"))
+    started = desk.reconfigure()
+    finish(desk, "eu", "us")
+    assert (desk.state(started), seen(desk)) == ("rolled_back", [("3", "info")] * 2)
+
+
+@pytest.mark.parametrize("where", ["root", "region=eu"])
+def test_going_back_to_an_earlier_secret_is_a_change_too(desk, where):
+    good = {"secrets": {"db": desk.seal("good")}}
+    desk.push(good)
+    desk.publish("3", values={"p": "${{ secrets.db }}"})
+    desk.ship("3")
+    desk.push(**{"root": good} | {where: {"secrets": {"db": desk.seal("typo")}}})
+    desk.reconfigure()
+    finish(desk, "eu")
+    attempt = desk.told("eu").attempt
+    assert "eu" in desk.push(good)["app"]
+    desk.reconfigure()
+    finish(desk)
+    assert desk.told("eu").attempt != attempt
+
+
+def test_a_rollback_to_a_secret_that_is_gone_is_refused_and_a_newcomer_gets_its_own(desk):
+    def both(name, *regions):
+        return {f"region={r}": {"secrets": {name: desk.seal(r)}} for r in ("eu", "us", *regions)}
+
+    desk.push(**both("old"))
+    desk.publish("3", values={"p": "${{ secrets.old }}"})
+    desk.publish("4", values={"p": "${{ secrets.new }}"})
+    desk.ship("3")
+    desk.push(**both("new"))
+    desk.ship("4")
+    with pytest.raises(Invalid, match=r"cannot go back.*no secret old"):
+        desk.rollback()
+    desk.push(**both("new", "ap"))
+    desk.add("ap", region="ap")
+    assert opened(desk, "ap", KeyPair.generate()) == ["ap"]

@@ -123,6 +123,26 @@ def test_a_secret_reaches_its_clusters_and_nothing_else(fleet, c1, c2, tmp_path)
     assert twice.encode() not in everything
 
 
+def test_a_secret_that_a_chart_takes_apart_stays_hidden(own, spare, tmp_path):
+    own.join("solo", spare)
+    app = own.service(values={"p": "${{ secrets.db }}"})
+    sealed = own.cli(
+        "secret", "seal", "--service", app.name, stdin='{"pw": "marked-inner-77aa!"}'
+    ).stdout
+    write_files(tmp_path / "tree", {"values.yaml": f"secrets:\n  db: {sealed}"})
+    own.cli("config", "push", tmp_path / "tree")
+    inner = "{{ (mustFromJson .Values.p).pw }}"
+    app.ship(config_map(a=inner), chart={})
+    app.publish(config_map(a="plain"), chart={})
+    said = [json.dumps(app.diff())]
+    labelled = config_map()
+    labelled["metadata"]["labels"] = {"a": inner}
+    said.append(app.fail(labelled, chart={}))
+    said.append(app.fail(config_map("c-{{ substr 8 20 .Values.p }}"), chart={}))
+    assert ["***" in said[0], "***" in said[1], "name is public" in said[2]] == [True] * 3
+    assert b"marked-inner" not in own.stored() + "".join(said).encode()
+
+
 def test_one_clusters_key_cannot_open_anothers_payload(bare, tmp_path):
     keys = {name: KeyPair.generate() for name in "abc"}
     tokens = {

@@ -25,12 +25,11 @@ def tree_of(layers):
         "".join(f"{k}={v}/" for k, v in folder.items()) + "values.yaml" for folder, _ in layers
     )
     texts = (json.dumps({"config": config}) for _, config in layers)
-    return files.parse(dict(zip(paths, texts, strict=True))).tree
+    return files.parse(dict(zip(paths, texts, strict=True))).revision
 
 
 def config_for(layers, cluster):
-    tree = tree_of(layers)
-    return tree.values(tree.applying(cluster), [ALL_CONFIG])["config"]
+    return tree_of(layers).config(cluster, [ALL_CONFIG])
 
 
 @given(
@@ -78,6 +77,11 @@ def test_equally_deep_folders_that_disagree_are_an_error_until_a_deeper_one_sett
         ),
         ("values.yaml", "secrets: {db: 'sealed:hunter2A'}", "it is not a sealed"),
         ("values.yaml", "config: {a: sealed0123456789abcdef01}", "stand-in"),
+        (
+            "values.yaml",
+            "config: {a: 'sealed:YWdlLWVuY3J5cHRpb24ub3Jn'}",
+            "belongs under `secrets:`",
+        ),
         ("values.yaml", "config: {a: 1}\n---\nconfig: {a: 2}", "one document"),
     ],
 )

@@ -22,7 +22,7 @@ def test_clients_and_agents_reach_a_server_with_its_own_authority(spare, tmp_pat
         assert "TRADEWIND_CA" in fleet.cli("status", code=1).stderr
         token = api.post("clusters", name="solo")["join_token"]
         sandbox.start_agent("solo", spare.kubeconfig, token)
-        eventually(lambda: "certificate verify failed" in fleet.all_logs())
+        eventually(lambda: "set TRADEWIND_CA" in fleet.all_logs())
         sandbox.processes.kill("agent-solo")
         sandbox.start_agent("solo", spare.kubeconfig, token, TRADEWIND_CA=str(ca))
         sandbox.await_online()

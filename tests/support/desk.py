@@ -221,7 +221,9 @@ class Desk:
         push = pushes.Push(files=files, force=True)
         proposal = self.read(pushes.judge, push, self.key, lambda key: None)
         self.do(pushes.accept, push, proposal, self.key, actor="admin")
-        affected = self.read(impact.behind, proposal.new, keys=proposal.keys)
+        affected = self.read(
+            impact.behind, proposal.revision, [entry.key for entry in proposal.changed]
+        )
         return {one.service: one.clusters for one in affected}
 
     def reconfigure(self, caller=ADMIN, **asked):

@@ -53,7 +53,7 @@ async def render(context: Context, installation: Installation, inputs: Inputs) -
     preparation = Preparation(context, installation, inputs, is_preview=True)
     rendered = await preparation.run()
     items = rendered.objects + rendered.hooks
-    masker = masker_of(rendered, await installation.file.load(installation.record.current))
+    masker = masker_of(rendered, *await installation.file.load_all())
     note = APPROXIMATE if preparation.is_approximate else ""
     return {"objects": [masker.object(item) for item in items], "note": note}
 
@@ -63,9 +63,11 @@ async def diff(context: Context, installation: Installation, inputs: Inputs) -> 
     rendered = await preparation.run()
     record, release, cluster = installation.record, preparation.helm_release, context.cluster
     before = release.rendered if release else await installation.file.load(record.current)
-    masker = masker_of(rendered, before)
+    # An apply that is under way has put some of its objects in the cluster.
+    pending = await installation.file.load(record.pending)
+    masker = masker_of(rendered, before, pending)
     # Where a secret went in, the live object is not compared, since it holds the real one.
-    stand_ins = {Ref.of(item).key: item for item in before.stand_ins}
+    stand_ins = {Ref.of(item).key: item for item in pending.stand_ins + before.stand_ins}
     applier = None
     if await cluster.get(Ref("v1", "Namespace", "", inputs.policy.namespace)):
         applier = await context.applier(installation.service, inputs.policy, rendered.objects)

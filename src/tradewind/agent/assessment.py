@@ -102,5 +102,4 @@ class Assessment:
 
 
 async def secrets_of(installation: Installation) -> Masker:
-    file = installation.file
-    return masker_of(*[await file.load(blob) for blob in file.record.blobs])
+    return masker_of(*await installation.file.load_all())

@@ -6,6 +6,7 @@ import hashlib
 import logging
 import os
 import random
+import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
@@ -106,6 +107,8 @@ async def stay_connected(
             log.warning("lost the connection to %s", server)
         except InvalidURI:
             raise Invalid(f"{server} is not an http:// or https:// address") from None
+        except ssl.SSLCertVerificationError as error:
+            log.warning("%s", route.distrust(error))
         except (OSError, WebSocketException) as error:
             log.warning("cannot connect to %s: %s", server, error or type(error).__name__)
         was_steady = time.monotonic() - started > 3 * LONGEST_PAUSE_SECONDS

@@ -57,9 +57,9 @@ class Preparation:
             settled = partial(self._settled, source)
             if self.inputs.secrets and self.parcel is not None:
                 values = self.context.keys.open(self.parcel, self.inputs)
-                rendered = await secrecy.render_with(values, self.inputs, settled)
+                rendered = await secrecy.render_with(values, self.inputs, source, settled)
             else:
-                rendered = await settled(self.inputs)
+                secrecy.check_names(rendered := await settled(self.inputs), self.inputs)
         await self._spare_crds(rendered)
         await self._check_ownership(rendered.objects)
         return rendered

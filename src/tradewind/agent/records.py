@@ -135,6 +135,9 @@ class RecordFile:
             data = b"".join(map(base64.b64decode, pieces))
         return msgspec.msgpack.decode(zlib.decompress(data), type=Rendered)
 
+    async def load_all(self) -> list[Rendered]:
+        return [await self.load(blob) for blob in self.record.blobs]
+
     async def delete(self) -> None:
         query = {"labelSelector": f"{_HEAD}={self._service}"}
         await self._client.request("DELETE", SECRETS, query=query)

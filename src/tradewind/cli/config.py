@@ -50,6 +50,8 @@ def push(
             copies.note_base(folder, texts)
         except OSError as error:
             note(f"Cannot write {error.filename}, so the next push of this copy counts as stale.")
+    for warning in result["warnings"]:
+        note(warning)
     show("text", None, "" if output == "json" else _report(result, dry_run=dry_run, deploy=deploy))
     has_worked = not deploy or _roll_out(api, result["affected"], no_wait=no_wait)
     show(output, result, "")
@@ -60,7 +62,7 @@ def push(
 def _report(result: Any, *, dry_run: bool, deploy: bool) -> str:
     changes, affected = result["changes"], result["affected"]
     lines = [
-        f"{one['file']}: {one['key']}: {_brief(one['before'])} -> {_brief(one['after'])}"
+        f"{one['file']}: {one['key']}: {_brief(one, 'before')} -> {_brief(one, 'after')}"
         for one in changes[:_CHANGES_SHOWN]
     ]
     lines += [f"... and {count(len(changes) - _CHANGES_SHOWN, 'more change')}"] * (
@@ -72,6 +74,9 @@ def _report(result: Any, *, dry_run: bool, deploy: bool) -> str:
     for one in affected:
         names = one["clusters"]
         lines.append(f"Affects {one['service']} on {count(len(names), 'cluster')}: {some(names)}")
+        for cause in sorted(set(one["left_out"].values())):
+            names = [name for name, why in one["left_out"].items() if why == cause]
+            lines.append(f"  a config rollout passes over {some(names)}: {cause}")
         lines += [f"  it would fail {one['error']}"] * bool(one["error"])
     if not affected:
         lines.append("It affects nothing that is deployed.")
@@ -80,16 +85,20 @@ def _report(result: Any, *, dry_run: bool, deploy: bool) -> str:
     return "\n".join(lines)
 
 
-def _brief(value: Any) -> str:
-    text = "(none)" if value is None else json.dumps(value, ensure_ascii=False)
+def _brief(change: Any, side: str) -> str:
+    is_absent = change["action"] == ("add" if side == "before" else "remove")
+    text = "(none)" if is_absent else json.dumps(change[side], ensure_ascii=False)
     return text if len(text) <= 200 else text[:197] + "..."
 
 
 def _roll_out(api: Api, affected: list[Any], *, no_wait: bool) -> bool:
     """Notes each one's rollout and its state, or why it has none."""
+    affected = [one for one in affected if one["groups"]]
     for one in affected:
         try:
-            one["rollout"] = api.post("services", one["service"], "reconfigure")["id"]
+            one["rollout"] = api.post(
+                "services", one["service"], "reconfigure", groups=one["groups"]
+            )["id"]
             note(f"Started rollout {one['rollout']} of {one['service']}")
         except (Conflict, Forbidden, Invalid, NotFound) as error:
             one |= {"rollout": None, "state": "refused", "error": str(error)}
@@ -115,7 +124,7 @@ def pull(
     """Bring a copy of the tree up to date. Files that changed only here are kept."""
     from tradewind.config import copies
 
-    found = Api.from_environment().get("config")
+    found = Api.from_environment().get("config", base=copies.base(folder))
     changed = copies.update(folder, found["files"], overwrite=overwrite)
     result = {"revision": found["revision"], "changed": changed}
     show(output, result, f"Pulled revision {found['revision']}: {some(changed) or 'nothing new'}")

@@ -1,5 +1,6 @@
 """Commands that keep running: the server and the agent."""
 
+import ipaddress
 import os
 import sys
 from pathlib import Path
@@ -47,6 +48,11 @@ def server(
     host, port = parse_address(listen)
     if bool(tls_cert) != bool(tls_key):
         raise typer.BadParameter("--tls-cert and --tls-key go together")
+    try:
+        for network in trusted_proxy or []:
+            ipaddress.ip_network(network)
+    except ValueError as error:
+        raise typer.BadParameter(f"--trusted-proxy: {error}") from None
     from tradewind.server.main import Options, main
 
     options = Options(

@@ -119,7 +119,7 @@ def render(
         raise typer.BadParameter("--cluster brings its own labels, group and config")
     service, labels, objects = service_file.load(path), parse_labels(label), None
     record, reads = service.draft.record, service.as_version(version).reads
-    tree = files.parse(copies.read(config), config).tree if config else stand_in_config(service)
+    tree = files.parse(copies.read(config), config).revision if config else stand_in_config(service)
     if cluster:
         api = Api.from_environment()
         found = api.get("clusters", cluster)
@@ -133,7 +133,7 @@ def render(
             answer = api.post("services", record.name, "render", **body)
             objects, remark = answer["objects"], answer["note"]
         elif reads:
-            tree = files.parse(api.get("config")["files"] or {files.FILE_NAME: ""}).tree
+            tree = files.parse(api.get("config")["files"] or {"values.yaml": ""}).revision
     else:
         group = group or record.group_of(STAND_IN, labels) or next(iter(record.groups))
         made_up = stand_in_labels(service, labels)
@@ -141,7 +141,7 @@ def render(
         remarks = [f"for the group {group}"] * (len(record.groups) > 1)
         remarks += [f"with {STAND_IN!r} for the labels {some(list(made_up))}"] * bool(made_up)
         remarks += [f"with {STAND_IN!r} for the config"] * bool(
-            tree.layers[0].config and not config
+            not config and any(key.section == "config" for key in tree.entries)
         )
         remark = (
             f"Rendered {', '.join(remarks)}; see --group, --label and --config" if remarks else ""
@@ -153,7 +153,7 @@ def render(
             group=group,
             cluster=cluster or STAND_IN,
             labels=labels,
-            tree=tree,
+            config=tree,
             masked=bool(cluster),
         )
     if remark:

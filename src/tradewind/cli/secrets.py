@@ -30,6 +30,7 @@ def seal(
         value = sys.stdin.buffer.read(sealing.MAX_BYTES + 8).removeprefix(b"\xef\xbb\xbf")
     if value.count(b"\n") == 1:  # the line ending that `echo` and editors add
         value = value.removesuffix(b"\r\n").removesuffix(b"\n")
+    service = [name.strip() for listed in service for name in listed.split(",")]
     sealed = sealing.seal(public_key, service, value)
     show(output, {"sealed": sealed, "services": service}, sealed)
 

@@ -72,8 +72,7 @@ def list_grants(output: Format = "text") -> None:
     rows = Api.from_environment().get("grants")
     if output != "json":
         rows = [
-            row
-            | {"kinds": row["clusterKinds"], "approval": (row["approval"] or {}).get("clusters")}
+            row | {"kinds": row["clusterKinds"], "approval": _approval(row["approval"])}
             for row in rows
         ]
     columns = ["name", "teams", "clusters", "namespaces", "kinds", "config", "approval"]
@@ -140,3 +139,7 @@ def _absolute(text: str | None) -> str | None:
 def _warn(result: Any) -> None:
     for warning in result["warnings"]:
         note(warning)
+
+
+def _approval(rule: Any) -> Any:
+    return rule and " by ".join(filter(None, [rule["clusters"], ",".join(rule["approvers"])]))

@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 from tradewind.config.files import (
-    FILE_NAME,
     MAX_BYTES,
     MAX_DEPTH,
     Files,
@@ -13,6 +12,7 @@ from tradewind.config.files import (
     digests,
     too_large,
 )
+from tradewind.config.tree import FILE_NAME
 from tradewind.documents.loader import read_text
 from tradewind.errors import Conflict, Invalid
 
@@ -30,7 +30,8 @@ def read(root: Path) -> dict[str, str]:
         below = Path(folder).relative_to(root)
         inner[:] = [n for n in inner if not n.startswith(".") and len(below.parts) <= MAX_DEPTH]
         for name in names:
-            if name.lower().endswith((".yaml", ".yml")) and not name.startswith("."):
+            is_meant = name.lower().endswith((".yaml", ".yml")) or name == "values.json"
+            if is_meant and not name.startswith("."):
                 files[(below / name).as_posix()] = text = read_text(Path(folder, name))
                 if (size := size + len(text)) > MAX_BYTES:
                     raise too_large()
@@ -55,10 +56,11 @@ def update(root: Path, theirs: Files, *, overwrite: bool) -> list[str]:
             f"{', '.join(clashes[:10])} changed both here and on the server; save your changes "
             "elsewhere, pull with --overwrite, and make them again"
         )
-    if any(
-        ".." in Path(path).parts or path[0] == "/" or Path(path).name != FILE_NAME for path in due
-    ):
-        raise Invalid("the server sent a path that is no part of a config tree")
+    for path in [*mine, *due]:
+        if Path(path).name != FILE_NAME:
+            raise Invalid(f"{root / path} is no part of a config tree; is this the right folder?")
+        if path in due and (root / path).resolve() != root.resolve().joinpath(*path.split("/")):
+            raise Invalid(f"{root / path} leads elsewhere, so writing it could change another file")
     for path in due:
         if path in theirs:
             (root / path).parent.mkdir(parents=True, exist_ok=True)

@@ -1,21 +1,22 @@
-"""From the files of a config tree to its layers. The client and the server both check them."""
+"""From the files of a config tree to what they say. The client and the server both check them."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator
 
 from tradewind.config import references, sealing
-from tradewind.config.tree import Label, Layer, Tree
+from tradewind.config.references import Key
+from tradewind.config.tree import FILE_NAME, Entry, Folder, Offer, Revision
 from tradewind.documents.fields import Values, checked_by, shaped
 from tradewind.documents.models import Document, ModelFile
 from tradewind.errors import Invalid
 from tradewind.fleet.selectors import check_labels
 from tradewind.protocol.messages import encode
 
-FILE_NAME = "values.yaml"
 MAX_FILES, MAX_BYTES, MAX_DEPTH = 50_000, 24 * 2**20, 10
 # Each file's text, by its path below the tree's folder.
 Files = Mapping[str, str]
@@ -40,9 +41,14 @@ class Sealed(NamedTuple):
 
 
 class Parsed(NamedTuple):
-    tree: Tree
+    offers: dict[Key, list[Offer]]
     # By id.
     secrets: dict[str, Sealed]
+
+    @property
+    def revision(self) -> Revision:
+        """For rendering on this machine."""
+        return Revision(0, {key: Entry(key, found) for key, found in self.offers.items()})
 
 
 def parse(files: Files, root: Path = Path()) -> Parsed:
@@ -51,21 +57,23 @@ def parse(files: Files, root: Path = Path()) -> Parsed:
         raise Invalid(f"{root}: it holds no {FILE_NAME}")
     if len(files) > MAX_FILES or sum(map(len, files.values())) > MAX_BYTES:
         raise too_large()
-    layers, secrets, size = [], {}, 0
+    offers, secrets, size = defaultdict(list), {}, 0
     for path, text in sorted(files.items()):
-        labels = _labels(path, root)
+        folder = _folder(path, root)
         documents = ModelFile.in_text(text, root / path, is_typed=lambda at: at[:1] == ("config",))
         if len(documents) > 1:
             raise Invalid(f"{root / path}: expected one document, found {len(documents)}")
-        content, ids = documents[0].parse(ConfigFile) if documents else ConfigFile(), {}
-        for name, value in content.secrets.items():
-            data = sealing.ciphertext(value)
-            ids[name] = hashlib.sha256(data).hexdigest()[:32]
-            secrets[ids[name]] = Sealed(name, data, documents[0].describe(("secrets", name), ""))
-        layers.append(Layer(path, labels, content.config, ids))
-        if (size := size + _checked_size(layers[-1], root)) > MAX_BYTES:  # aliases add to it
+        content = documents[0].parse(ConfigFile) if documents else ConfigFile()
+        for name, value in content.config.items():
+            offers[Key("config", name)].append(Offer(folder, value))
+        for name, sealed in content.secrets.items():
+            data = sealing.ciphertext(sealed)
+            secret_id = hashlib.sha256(data).hexdigest()[:32]
+            offers[Key("secrets", name)].append(Offer(folder, secret_id))
+            secrets[secret_id] = Sealed(name, data, documents[0].describe(("secrets", name), ""))
+        if (size := size + _checked_size(content.config, root / path)) > MAX_BYTES:  # with aliases
             raise too_large()
-    return Parsed(Tree(layers), secrets)
+    return Parsed(dict(offers), secrets)
 
 
 def digests(files: Files) -> dict[str, str]:
@@ -81,18 +89,21 @@ def too_large() -> Invalid:
     return Invalid(f"a config tree may have {MAX_FILES:,} files and {MAX_BYTES >> 20} MiB")
 
 
-def _checked_size(layer: Layer, root: Path) -> int:
+def _checked_size(config: dict[str, Any], path: Path) -> int:
     try:
-        data = encode(layer.config)
+        data = encode(config)
     except (OverflowError, UnicodeError) as error:
-        raise Invalid(f"{root / layer.path}: it cannot be stored: {error}") from None
+        raise Invalid(f"{path}: it cannot be stored: {error}") from None
+    if not all(name and name.isprintable() and len(name) <= 200 for name in config):
+        raise Invalid(f"{path}: a key of `config` must be one line of 1 to 200 characters")
     # Or the owner of one key could have another team's secret filled into it.
     if references.STAND_IN.search(data.decode(errors="replace")):
-        raise Invalid(f"{root / layer.path}: a value looks like the stand-in for a secret")
+        raise Invalid(f"{path}: a value looks like the stand-in for a secret")
+    references.refuse_sealed(data, path)
     return len(data)
 
 
-def _labels(path: str, root: Path) -> tuple[Label, ...]:
+def _folder(path: str, root: Path) -> Folder:
     *folders, name = path.split("/")
     # A folder's name cannot hold the '/' of a label's prefix.
     pairs = [folder.replace("%2F", "/").partition("=") for folder in folders]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from tradewind.documents.expressions import code_of
+from tradewind.errors import Invalid
 
 SECRET_NAME = r"\w[\w-]{0,99}"
 STAND_IN = re.compile(r"sealed[0-9a-f]{18}")
@@ -47,6 +48,15 @@ def is_read(key: Key, read: Collection[Key]) -> bool:
     return key in read or (key.section == "config" and ALL_CONFIG in read)
 
 
-def stand_in(name: str, secret_id: str) -> str:
+def stand_in(name: str, since: int) -> str:
     """What takes a secret's place outside its cluster. It is valid as a name and as base64."""
-    return "sealed" + hashlib.sha256(f"{name}/{secret_id}".encode()).hexdigest()[:18]
+    return "sealed" + hashlib.sha256(f"{name}/{since}".encode()).hexdigest()[:18]
+
+
+def refuse_sealed(data: bytes, where: object) -> None:
+    """Anywhere but under `secrets:`, its ciphertext would be deployed as the password."""
+    if b"sealed:YWdlLWVuY3J5cHRpb24u" in data:  # how the base64 of every age file starts
+        raise Invalid(
+            f"{where}: a sealed value belongs under `secrets:` in the config tree; "
+            "refer to it as ${{ secrets.NAME }}"
+        )

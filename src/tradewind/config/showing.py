@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tradewind.config.references import Key
-from tradewind.config.tree import Revision
+from tradewind.config.tree import Offer, Revision
 from tradewind.errors import Invalid
 from tradewind.storage.views import View
 
@@ -16,30 +15,25 @@ class Value(View):
     error: str | None = None
 
 
-def shown(revision: Revision, key: Key, value: Any) -> Any:
-    if value is ...:
-        return None
-    if key.section == "secrets":
-        return f"(secret {value[:8]}, for {', '.join(revision.audiences[value])})"
-    return value
+def shown(offer: Offer, value: Any) -> Any:
+    return f"(secret {value[:8]}, for {', '.join(offer.services)})" if offer.services else value
 
 
 def everything(revision: Revision) -> list[Value]:
     return [
-        Value(key=str(key), value=shown(revision, key, value), file=layer.path)
-        for layer in revision.tree.layers
-        for key, value in layer.items()
+        Value(key=str(key), value=shown(offer, offer.value), file=offer.file)
+        for key, entry in revision.entries.items()
+        for offer in entry.offers
     ]
 
 
 def for_cluster(revision: Revision, labels: Mapping[str, str]) -> list[Value]:
-    tree, found = revision.tree, []
-    layers = tree.applying(labels)
-    for key in sorted(tree.keys(layers)):
+    found = []
+    for key, entry in revision.entries.items():
         try:
             found += [
-                Value(key=".".join(path), value=shown(revision, key, value), file=file)
-                for path, value, file in tree.settings(layers, key)
+                Value(key=".".join(path), value=shown(offer, value), file=offer.file)
+                for path, value, offer in entry.settings(labels)
             ]
         except Invalid as error:
             found.append(Value(key=str(key), error=str(error)))

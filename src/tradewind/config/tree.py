@@ -7,29 +7,27 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from tradewind.config.references import ALL_CONFIG, Key, is_read
+from tradewind.config.references import Key, is_read, stand_in
 from tradewind.errors import Invalid
 
-Label = tuple[str, str]
+FILE_NAME = "values.yaml"
+Folder = tuple[tuple[str, str], ...]
+Labels = Mapping[str, str]
 
 
-class Layer(msgspec.Struct, frozen=True, array_like=True):
-    """One file. A secret's value here is its id."""
+class Offer(msgspec.Struct, frozen=True, array_like=True):
+    """What one file says of one key."""
 
-    path: str
-    labels: tuple[Label, ...]
-    config: dict[str, Any]
-    secrets: dict[str, str]
+    folder: Folder
+    # For a secret, its id.
+    value: Any
+    # For a secret: whom it is sealed for, if that is known, and the revision that put it here.
+    services: list[str] | None = None
+    since: int = 0
 
-    def items(self) -> Iterator[tuple[Key, Any]]:
-        yield from ((Key("config", name), value) for name, value in self.config.items())
-        yield from ((Key("secrets", name), value) for name, value in self.secrets.items())
-
-    def has_any(self, read: Collection[Key]) -> bool:
-        return any(
-            self.config if key == ALL_CONFIG else key.name in getattr(self, key.section)
-            for key in read
-        )
+    @property
+    def file(self) -> str:
+        return "".join(f"{k.replace('/', '%2F')}={v}/" for k, v in self.folder) + FILE_NAME
 
 
 class Setting(NamedTuple):
@@ -37,84 +35,98 @@ class Setting(NamedTuple):
 
     path: tuple[str, ...]
     value: Any
-    file: str
+    offer: Offer
 
 
-class _Offer(NamedTuple):
-    depth: int
-    file: str
-    value: Any
+@dataclass(eq=False)
+class Entry:
+    """One key in all the folders, as it has been since a revision."""
 
+    key: Key
+    offers: list[Offer]
+    revision: int = 0
+    # For a secret, the folders that it has been taken out of, and in which revision.
+    withdrawn: list[tuple[Folder, int]] = field(default_factory=list)
 
-class Tree:
-    def __init__(self, layers: list[Layer]) -> None:
-        self.layers = layers
-        self._numbers = {layer.labels: number for number, layer in enumerate(layers)}
-        self._folders = {labels[:n] for labels in self._numbers for n in range(len(labels) + 1)}
+    def __post_init__(self) -> None:
+        self._offers = {offer.folder: offer for offer in self.offers}
+        self._withdrawn = dict(self.withdrawn)
+        ends = [*self._offers, *self._withdrawn]
+        self._folders = {folder[:n] for folder in ends for n in range(1, len(folder) + 1)}
 
-    def applying(self, labels: Mapping[str, str]) -> tuple[int, ...]:
-        """The numbers of the layers that hold for a cluster. Clusters with the same are alike."""
-        found: list[tuple[Label, ...]] = [()]
-        for folder in found:
+    def folders(self, labels: Labels) -> tuple[Folder, ...]:
+        """Those that hold for a cluster. Clusters with the same get the same."""
+        found: list[Folder] = [()]
+        for folder in found if self._folders else ():
             found += [inner for one in labels.items() if (inner := (*folder, one)) in self._folders]
-        return tuple(sorted(self._numbers[folder] for folder in found if folder in self._numbers))
+        return tuple(sorted(found))
 
-    def relevant(self, labels: Mapping[str, str], read: Collection[Key]) -> tuple[int, ...]:
-        """Of those, the ones with a key that is read, so other teams' folders split nothing."""
-        return tuple(n for n in self.applying(labels) if self.layers[n].has_any(read))
+    def settings(self, labels: Labels) -> list[Setting]:
+        offers = (self._offers.get(folder) for folder in self.folders(labels))
+        said = [Setting(tuple(self.key), offer.value, offer) for offer in offers if offer]
+        return list(_settle(said)) if said else []
 
-    def keys(self, numbers: tuple[int, ...]) -> set[Key]:
-        return {key for number in numbers for key, _ in self.layers[number].items()}
+    def stand_in(self, offer: Offer, labels: Labels) -> str:
+        """It is new after each change for this cluster, also one back to an earlier value."""
+        deeper = (folder for folder in self.folders(labels) if len(folder) >= len(offer.folder))
+        since = max([offer.since, *(self._withdrawn.get(folder, 0) for folder in deeper)])
+        return stand_in(self.key.name, since)
 
-    def settings(self, numbers: tuple[int, ...], key: Key) -> list[Setting]:
-        sections = ((self.layers[n], getattr(self.layers[n], key.section)) for n in numbers)
-        offers = [
-            _Offer(len(layer.labels), layer.path, section[key.name])
-            for layer, section in sections
-            if key.name in section
-        ]
-        return list(_settle(offers, tuple(key))) if offers else []
-
-    def values(self, numbers: tuple[int, ...], read: Collection[Key]) -> dict[str, dict[str, Any]]:
-        """Both sections, with only the keys that are read, so that no other's conflict matters."""
-        result: dict[str, dict[str, Any]] = {"config": {}, "secrets": {}}
-        keys = (
-            [key for key in self.keys(numbers) if is_read(key, read)]
-            if ALL_CONFIG in read
-            else read
+    def changes(self, offers: list[Offer]) -> list[tuple[Offer | None, Offer | None]]:
+        """Before and after, for each folder where these differ."""
+        new = {offer.folder: offer for offer in offers}
+        pairs = (
+            (self._offers.get(folder), new.get(folder)) for folder in sorted(self._offers | new)
         )
-        for key in sorted(keys):
-            for setting in self.settings(numbers, key):
-                place: dict[str, Any] = result
-                for step in setting.path[:-1]:
-                    place = place.setdefault(step, {})
-                place[setting.path[-1]] = setting.value
-        return result
+        return [(a, b) for a, b in pairs if not (a and b and is_same(a.value, b.value))]
 
-    def differences(self, newer: "Tree") -> list[tuple[str, Key, Any, Any]]:
-        """Each file and key whose value changes, with the values. `...` is none."""
-        old, new = (
-            {(layer.path, key): value for layer in tree.layers for key, value in layer.items()}
-            for tree in (self, newer)
-        )
-        pairs = ((*at, old.get(at, ...), new.get(at, ...)) for at in sorted(old | new))
-        return [pair for pair in pairs if ... in pair[2:] or not is_same(*pair[2:])]
+    def changed(self, changes: list[tuple[Offer | None, Offer | None]], revision: int) -> "Entry":
+        offers, withdrawn = dict(self._offers), dict(self._withdrawn)
+        for before, after in changes:
+            if after:
+                offers[after.folder] = msgspec.structs.replace(after, since=revision)
+            elif before:
+                del offers[before.folder]
+                withdrawn |= {before.folder: revision} if self.key.section == "secrets" else {}
+        return Entry(self.key, list(offers.values()), revision, list(withdrawn.items()))
 
 
 @dataclass(frozen=True, eq=False)
 class Revision:
-    """Number 0 is the empty one, from before the first push."""
+    """Some keys of the tree, or all. Number 0 is the empty one, from before the first push."""
 
     number: int = 0
-    digest: str = ""
-    tree: Tree = field(default_factory=lambda: Tree([]))
-    # For each secret's id, the services that it is sealed for.
-    audiences: Mapping[str, list[str]] = field(default_factory=dict)
-    # The revision in which each key last changed, in any folder.
-    changed_in: Mapping[Key, int] = field(default_factory=dict)
+    entries: Mapping[Key, Entry] = field(default_factory=dict)
 
-    def last_change(self, read: Collection[Key]) -> int:
-        return max((n for key, n in self.changed_in.items() if is_read(key, read)), default=0)
+    def only(self, read: Collection[Key]) -> "Revision":
+        """Its number is the last in which one of those keys changed."""
+        entries = {key: entry for key, entry in self.entries.items() if is_read(key, read)}
+        return Revision(max((entry.revision for entry in entries.values()), default=0), entries)
+
+    def folders(self, labels: Labels) -> tuple[object, ...]:
+        return tuple(entry.folders(labels) for entry in self.entries.values())
+
+    def config(self, labels: Labels, read: Collection[Key]) -> dict[str, Any]:
+        """Only the keys that are read, so that no other's conflict matters."""
+        result: dict[str, Any] = {}
+        for key, entry in self.entries.items():
+            is_wanted = key.section == "config" and is_read(key, read)
+            for (_, *parents, name), value, _ in entry.settings(labels) if is_wanted else ():
+                place = result
+                for step in parents:
+                    place = place.setdefault(step, {})
+                place[name] = value
+        return result
+
+    def secret(self, name: str, labels: Labels, service: str) -> tuple[str, str]:
+        """Its id and its stand-in."""
+        entry = self.entries.get(Key("secrets", name))
+        if not (entry and (found := entry.settings(labels))):
+            raise Invalid(f"the present config has no secret {name} for it")
+        offer = found[0].offer
+        if offer.services is not None and service not in offer.services:
+            raise Invalid(f"the secret {name} is not sealed for {service}")
+        return offer.value, entry.stand_in(offer, labels)
 
 
 def is_same(one: Any, other: Any) -> bool:
@@ -122,24 +134,29 @@ def is_same(one: Any, other: Any) -> bool:
     return msgspec.json.encode(one, order="sorted") == msgspec.json.encode(other, order="sorted")
 
 
-def _settle(offers: list[_Offer], path: tuple[str, ...]) -> Iterator[Setting]:
-    depth = max(offer.depth for offer in offers)
-    first, *others = deepest = [offer for offer in offers if offer.depth == depth]
-    if not all(isinstance(offer.value, dict) for offer in deepest):
+def _settle(said: list[Setting]) -> Iterator[Setting]:
+    """From what several files say of one path, to its leaves."""
+
+    def depth(setting: Setting) -> int:
+        return len(setting.offer.folder)
+
+    greatest = max(map(depth, said))
+    first, *others = deepest = [one for one in said if depth(one) == greatest]
+    if not all(isinstance(one.value, dict) for one in deepest):
         if rival := next((one for one in others if not is_same(one.value, first.value)), None):
             raise Invalid(
-                f"{first.file} and {rival.file} are equally deep and disagree on "
-                f"{'.'.join(path)}; settle it in a deeper folder"
+                f"{first.offer.file} and {rival.offer.file} are equally deep and disagree on "
+                f"{'.'.join(first.path)}; settle it in a deeper folder"
             )
-        yield Setting(path, first.value, first.file)
+        yield first
         return
-    # Maps merge, down to the deepest layer that puts something else in their place.
-    floor = max((one.depth for one in offers if not isinstance(one.value, dict)), default=-1)
+    # Maps merge, down to the deepest file that puts something else in their place.
+    floor = max((depth(one) for one in said if not isinstance(one.value, dict)), default=-1)
     inner = defaultdict(list)
-    for offer in (offer for offer in offers if offer.depth > floor):
-        for name, value in offer.value.items():
-            inner[name].append(offer._replace(value=value))
+    for path, values, offer in (one for one in said if depth(one) > floor):
+        for name, value in values.items():
+            inner[name].append(Setting((*path, name), value, offer))
     if not inner:
-        yield Setting(path, {}, first.file)
+        yield first
     for name in sorted(inner):
-        yield from _settle(inner[name], (*path, name))
+        yield from _settle(inner[name])

@@ -1,7 +1,9 @@
 """Secrets at rest, and sealing them again for the one cluster that needs them."""
 
-from collections.abc import Iterable, Mapping
+import logging
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import cache, partial
 from typing import NamedTuple
 
 import pyrage
@@ -15,6 +17,7 @@ from tradewind.protocol.messages import encode
 from tradewind.storage.database import Transaction, in_batches, metadata
 from tradewind.storage.keys import ENCRYPTED, ServerKey
 
+log = logging.getLogger(__name__)
 # A copy that follows the server's key, so that the trees in users' hands outlast a rotation.
 secrets = sa.Table(
     "secrets",
@@ -47,7 +50,7 @@ def examine(
             try:
                 found[secret_id] = Known(name, *sealing.unseal(data, key.decrypt))
             except Invalid as error:
-                raise Invalid(f"{place}{error}") from None
+                raise Invalid(f"{place}{error}; seal it again") from None
     return found
 
 
@@ -73,20 +76,17 @@ class Courier:
     def __init__(self, connection: sa.Connection, key: ServerKey) -> None:
         self._connection = connection
         self._key = key
-        self._revision = revisions.load(connection)
+        self._present = cache(partial(revisions.load, connection, None))
         self._opened: dict[str, str] = {}
 
     def parcel(
-        self, service: str, names: Iterable[str], labels: Mapping[str, str], public_key: str
+        self, service: str, names: Collection[str], labels: Mapping[str, str], public_key: str
     ) -> bytes:
         """What the service may not have there is left out, and the agent says that it lacks it."""
-        tree, values = self._revision.tree, {}
-        layers = tree.applying(labels)
+        present, values = self._present(frozenset(Key("secrets", name) for name in names)), {}
         for name in names:
             with suppress(Invalid):
-                for setting in tree.settings(layers, Key("secrets", name)):
-                    if service in self._revision.audiences[setting.value]:
-                        values[name] = self._open(setting.value)
+                values[name] = self._open(present.secret(name, labels, service)[0])
         try:
             recipient = pyrage.x25519.Recipient.from_str(public_key)
         except pyrage.RecipientError:
@@ -96,5 +96,9 @@ class Courier:
     def _open(self, secret_id: str) -> str:
         if secret_id not in self._opened:
             stored = self._connection.execute(_VALUE, {"id": secret_id}).scalar_one()
-            self._opened[secret_id] = self._key.decrypt(stored).decode()
+            try:
+                self._opened[secret_id] = self._key.decrypt(stored).decode()
+            except Invalid as error:
+                log.error("the stored secret %s: %s", secret_id[:8], error)
+                raise
         return self._opened[secret_id]

@@ -16,7 +16,7 @@ from tradewind.fleet.selectors import overlap
 def require_owner(connection: sa.Connection, record: ServiceRecord, caller: Caller) -> list[str]:
     """Returns the teams that they act for."""
     stored, name = catalog.record_if_any(connection, record.name), record.name
-    action = f"publish {name}" if stored else f"create {name} with these `owners`"
+    action = f"publish {name}" if stored else f"create {name}, unless `owners` has their team"
     caller.require("owner", action, among=(stored or record).owners, service=name)
     return [team for team in (stored or record).owners if team in caller.principals]
 

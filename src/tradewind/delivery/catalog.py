@@ -66,20 +66,22 @@ def records(connection: sa.Connection) -> list[ServiceRecord]:
 
 
 def version(connection: sa.Connection, service: str, edition: str) -> Version:
-    found, number = _published(connection, service, name_of(edition)), revision_of(edition)
-    return found if number is None else replace(found, config=revisions.load(connection, number))
+    return pinned(
+        connection, _published(connection, service, name_of(edition)), revision_of(edition)
+    )
 
 
 def with_present_config(connection: sa.Connection, service: str, name: str) -> Version:
     return pinned(connection, _published(connection, service, name))
 
 
-def pinned(connection: sa.Connection, found: Version) -> Version:
-    """To the last revision that changed what it reads, so other teams' pushes change nothing."""
-    if not found.reads:
+def pinned(connection: sa.Connection, found: Version, number: int | None = None) -> Version:
+    """By default to the last revision that changed what it reads, not to other teams' pushes."""
+    if not (read := found.reads):
         return found
-    number = revisions.load(connection).last_change(found.reads)
-    return replace(found, config=revisions.load(connection, number))
+    secrets = frozenset(key for key in read if key.section == "secrets")
+    present = revisions.load(connection, None, secrets) if secrets else None
+    return replace(found, config=revisions.load(connection, number, read), secrets=present)
 
 
 def _published(connection: sa.Connection, service: str, name: str) -> Version:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from tradewind.access.callers import Caller
 from tradewind.checks.spec import installed_type
 from tradewind.connections import registry
-from tradewind.delivery import catalog, catch_up, grants, placements, tables
+from tradewind.delivery import catalog, catch_up, grants, impact, placements, tables
 from tradewind.delivery.editions import name_of
 from tradewind.delivery.placements import Kind, Placement
 from tradewind.delivery.rollouts import starting
@@ -165,6 +165,10 @@ def restart(transaction: Transaction, service: str, asked: Change, caller: Calle
     if held := [cluster.name for cluster, placement in found if placement.suspended]:
         raise Conflict(f"{service} is suspended on {held[0]}; resume it first")
     planner = _in_place(record, found, is_routine=True)
+    for name, cluster in {placement.version: cluster for cluster, placement in found}.items():
+        version = catalog.version(transaction.connection, service, name)
+        notes = impact.note_if_behind(transaction.connection, service, version, cluster.labels)
+        planner.plan.notes += [f"A restart changes no config or secret. {note}." for note in notes]
     rollout = Rollout(plan=planner.plan, service=service, kind="restart", actor=caller.name)
     starting.create(transaction, rollout, planner.targets)
     starting.admit(transaction, rollout, planner.targets, asked, caller)

@@ -19,7 +19,3 @@ def revision_of(edition: str) -> int | None:
 
 def last_named(history: list[str], version: str) -> str | None:
     return next((one for one in reversed(history) if name_of(one) == version), None)
-
-
-def has_older_config(one: str, other: str) -> bool:
-    return name_of(one) == name_of(other) and (revision_of(one) or 0) < (revision_of(other) or 0)

@@ -26,7 +26,7 @@ _HOW = {
     "pin": "{actor} pinned it, with rollout {id}",
     "relabel": "{actor} changed the cluster's labels, which started rollout {id}",
     "unpin": "{actor} unpinned the cluster, which started rollout {id}",
-    "undo": "rollout {id} ({kind} {service} {version}), by {actor}, was rolled back: {failure}",
+    "undo": "rollout {id} ({subject}), by {actor}, was rolled back: {failure}",
     "stray": "{version} failed here after its rollout, {id}, had been superseded",
     "join": "it was the group's default when the cluster joined",
     "catch-up": "the cluster caught up with its group",
@@ -101,7 +101,9 @@ def _history(connection: sa.Connection, placement: Placement) -> dict[str, objec
     )
     versions = catalog.list_versions(connection, placement.service, only=name_of(placement.version))
     return {
-        "why": _HOW[placement.why].format_map(vars(placer) if placer else {}),
+        "why": _HOW[placement.why].format_map(
+            vars(placer) | {"subject": placer.subject} if placer else {}
+        ),
         "config_revision": revision_of(placement.version),
         "since": placement.placed_at,
         "rollout": chooser,

@@ -35,6 +35,7 @@ class Grant(Document):
     teams: list[Team] = Field(min_length=1, max_length=1000)
     clusters: Selector | None = None
     namespaces: list[_Pattern] = Field([], max_length=1000)
+    services: list[_Pattern] = Field(["*"], max_length=1000)
     cluster_kinds: list[Kind] = Field([], max_length=100)
     # Top-level keys of the config tree, in both of its sections.
     config: list[_Pattern] = Field([], max_length=1000)
@@ -88,9 +89,17 @@ def require_key(
     action: str = "change {}",
     service: str | None = None,
 ) -> None:
-    owning = (grant for grant in found if any(fnmatchcase(key.name, p) for p in grant.config))
-    owners = [] if caller.admin else sorted({team for grant in owning for team in grant.teams})
+    owners = [] if caller.admin else _owners(found, key)
     caller.require("owner", action.format(key), among=owners, service=service)
+
+
+def owns(found: list[Grant], caller: Caller, key: Key) -> bool:
+    return caller.admin or not caller.principals.isdisjoint(_owners(found, key))
+
+
+def _owners(found: list[Grant], key: Key) -> list[str]:
+    owning = (grant for grant in found if any(fnmatchcase(key.name, p) for p in grant.config))
+    return sorted({team for grant in owning for team in grant.teams})
 
 
 def why_ungranted(connection: sa.Connection, service: str) -> str | None:

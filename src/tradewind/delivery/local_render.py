@@ -2,12 +2,12 @@
 
 import asyncio
 import re
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from tradewind.config.tree import Layer, Revision, Tree
+from tradewind.config.references import Key
+from tradewind.config.tree import Entry, Offer, Revision
 from tradewind.delivery.service_file import LocalService
 from tradewind.delivery.values import Resolver, merge
 from tradewind.documents.expressions import code_of
@@ -31,7 +31,7 @@ def stand_in_labels(service: LocalService, given: Mapping[str, str]) -> dict[str
     return dict.fromkeys(sorted(read - given.keys()), STAND_IN)
 
 
-def stand_in_config(service: LocalService) -> Tree:
+def stand_in_config(service: LocalService) -> Revision:
     """A made-up value for each secret, and for each path into the config that has no fallback."""
     version = service.as_version("")
     config: dict[str, Any] = {}
@@ -41,8 +41,9 @@ def stand_in_config(service: LocalService) -> Tree:
             for name in path.split(".")[:0:-1]:
                 nested = {name: nested}
             config = merge(config, nested)
-    secrets = {key.name: STAND_IN for key in version.reads if key.section == "secrets"}
-    return Tree([Layer("", (), config, secrets)])
+    values = {key: STAND_IN for key in version.reads if key.section == "secrets"}
+    values |= {Key("config", name): value for name, value in config.items()}
+    return Revision(0, {key: Entry(key, [Offer((), value)]) for key, value in values.items()})
 
 
 def render_locally(
@@ -52,14 +53,12 @@ def render_locally(
     group: str,
     cluster: str,
     labels: Mapping[str, str],
-    tree: Tree,
+    config: Revision,
     masked: bool = False,
 ) -> list[Json]:
     record = service.draft.record
     record.check_groups([group])
-    # Only the server can see whom a secret is sealed for.
-    config = Revision(tree=tree, audiences=defaultdict(lambda: [record.name]))
-    resolver = Resolver(record, replace(service.as_version(version), config=config))
+    resolver = Resolver(record, replace(service.as_version(version), config=config, secrets=config))
     inputs = resolver.resolve(group, cluster, labels).inputs
     release = helm.Release(name=record.name, namespace=record.namespace)
     rendered = asyncio.run(render(service.source, inputs, release))

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from tradewind.config import revisions
 from tradewind.delivery import catalog, catch_up, impact, placements, tables
-from tradewind.delivery.editions import has_older_config
+from tradewind.delivery.editions import revision_of
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import moves, store, targets
 from tradewind.delivery.rollouts.advance import advance
@@ -38,13 +37,11 @@ def join(transaction: Transaction, cluster: Cluster, *, actor: str) -> list[str]
             resolver = Resolver(record, catalog.version(connection, record.name, name))
             wanted.append((resolver, group, cluster))
     warnings = catch_up.install(transaction, wanted, "join", actor=actor)
-    present = revisions.load(connection)
-    return warnings + [
-        f"{resolver.record.name} gets the config that was last deployed, and newer config for this "
-        f"cluster has been pushed: `tradewind config deploy {resolver.record.name}` rolls it out"
-        for resolver, _, _ in wanted
-        if impact.may_differ(resolver.version, present, cluster.labels)
-    ]
+    for resolver, _, _ in wanted:
+        warnings += impact.note_if_behind(
+            connection, resolver.record.name, resolver.version, cluster.labels
+        )
+    return warnings
 
 
 def _defaults(connection: sa.Connection) -> dict[tuple[str, str], str]:
@@ -78,8 +75,9 @@ def follow_labels(
             continue
         names = {one.version for one in mine} | ({placement.version} if placement else set())
         default = defaults.get((service, group or ""))
-        if placement and default and has_older_config(placement.version, default):
-            names.add(default)
+        if default and revision_of(default) is not None:
+            version = catalog.version(connection, service, default)
+            result.warnings += impact.note_if_behind(connection, service, version, cluster.labels)
         differ = (
             _inputs_differ(connection, record, name, group, cluster, before)
             for name in names - {""}
@@ -115,8 +113,7 @@ def _destination(
     if placement.pinned:
         return placement.version
     was_on_its_way = placement.owed == "deploy" or any(one.cause in MOVES for one in engaged)
-    # A config change that left the cluster as it was may matter under its new labels.
-    if has_moved or (default and has_older_config(placement.version, default)):
+    if has_moved:
         return default
     return (default if was_on_its_way or placement.on_trial else None) or placement.version
 

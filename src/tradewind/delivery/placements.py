@@ -10,6 +10,8 @@ from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
+from tradewind.delivery.catalog import advanced, rewound
+from tradewind.delivery.editions import name_of
 from tradewind.delivery.tables import inputs, placements
 from tradewind.delivery.values import Resolved
 from tradewind.protocol.messages import (
@@ -162,6 +164,8 @@ def place(
             placement.chosen_by = (origin.is_choice and origin.rollout_id) or 0
             if _is_there_already(kind, placement, move):
                 placement.on_trial &= origin.on_trial
+                if not origin.on_trial:
+                    take_edition(placement, move.version, is_rollback=kind == "rollback")
                 continue  # so that a repeated command runs no hook again
             _leave_version(placement, kind, move, origin)
             placement.version, placement.inputs = move.version, move.inputs
@@ -185,11 +189,20 @@ def enter_group(placement: Placement, group: str, *, is_afresh: bool = False) ->
     placement.placed_as = group
 
 
+def take_edition(placement: Placement, edition: str, *, is_rollback: bool = False) -> None:
+    """Other config that changes nothing here. The cluster still keeps step with its group."""
+    if edition != placement.version and (placement.has_worked or is_rollback):
+        good = rewound(placement.good_versions, edition) if is_rollback else placement.good_versions
+        placement.good_versions = advanced(good, edition)
+    placement.version = edition
+
+
 def _leave_version(placement: Placement, kind: Kind, move: Move, origin: Origin) -> None:
     """Notes what there is to go back to."""
+    is_other_version = name_of(placement.version) != name_of(move.version)
     if kind == "rollback":
         placement.fallback_version, placement.fallback_inputs = move.version, move.inputs
-    elif origin.is_irreversible or kind in REMOVALS:
+    elif (origin.is_irreversible and is_other_version) or kind in REMOVALS:
         placement.fallback_version = placement.fallback_inputs = None
     elif _is_worth_returning_to(placement):
         placement.fallback_version, placement.fallback_inputs = placement.version, placement.inputs
@@ -211,4 +224,5 @@ def _is_there_already(kind: Kind, placement: Placement, move: Move) -> bool:
         return False
     if kind in REMOVALS:
         return placement.action == kind
-    return kind == "deploy" and placement.action not in REMOVALS and placement.inputs == move.inputs
+    is_idle = kind == "deploy" or (kind == "rollback" and placement.version != move.version)
+    return is_idle and placement.action not in REMOVALS and placement.inputs == move.inputs

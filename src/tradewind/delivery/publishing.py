@@ -92,6 +92,9 @@ def publish(
             )
         if caller.admin and not version_only:
             _grant(transaction, service, caller)
+        if changed and not caller.admin and caller.principals.isdisjoint(draft.record.owners):
+            owners = ", ".join(draft.record.owners) or "the administrators"
+            warnings.append(f"{service} now belongs to {owners}, and you can no longer publish it")
         if changed:
             warnings += terms.abort_lapsed(transaction, service, actor=caller.name)
         digest = _digest(draft.content)

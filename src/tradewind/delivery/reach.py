@@ -48,6 +48,9 @@ def _fitting(record: ServiceRecord, grants: Sequence[Grant]) -> tuple[list[Grant
         return [], "only an administrator grants `adopt` together with `clusterKinds`"
     if not (found := [grant for grant in grants if _has_namespace(grant, record.namespace)]):
         return [], f"no grant of the team has the namespace {record.namespace}"
+    found = [grant for grant in found if any(fnmatchcase(record.name, p) for p in grant.services)]
+    if not found:
+        return [], f"no grant of the team has both that namespace and the name {record.name}"
     found = [grant for grant in found if set(record.cluster_kinds) <= set(grant.cluster_kinds)]
     kinds = ", ".join(record.cluster_kinds)
     return found, f"no grant of the team has both that namespace and the kinds {kinds}"

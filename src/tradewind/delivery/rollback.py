@@ -1,7 +1,8 @@
 """Going back to the last good version."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from math import inf
 
 import sqlalchemy as sa
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from tradewind.access.callers import Caller
 from tradewind.delivery import assignments, catalog, catch_up, commands, grants, placements, tables
 from tradewind.delivery.commands import Deploy
-from tradewind.delivery.editions import has_older_config, last_named, name_of
+from tradewind.delivery.editions import edition, last_named, name_of, revision_of
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import starting
 from tradewind.delivery.rollouts.advance import advance
@@ -19,8 +20,8 @@ from tradewind.delivery.rollouts.store import DEPLOYS, MOVES, Rollout
 from tradewind.delivery.rollouts.targets import Target
 from tradewind.delivery.scope import Scope
 from tradewind.delivery.spec import ServiceRecord
-from tradewind.delivery.values import Resolver, seal
-from tradewind.errors import Conflict
+from tradewind.delivery.values import Resolved, Resolver, digested
+from tradewind.errors import Conflict, Invalid
 from tradewind.fleet.clusters import Cluster
 from tradewind.protocol.messages import ADOPTED
 from tradewind.storage.database import Transaction
@@ -117,11 +118,12 @@ def rollback(
         raise Conflict(f"{service} has no earlier good version to roll back to")
 
     moving = [(cluster, placement) for cluster, placement in found if cluster.id in chosen]
-    planned = _targets(transaction, record, moving, chosen)
-    stage = Stage(timeout=max(record.timeout(t.group) for t in planned))
-    versions = set(map(name_of, chosen.values()))
+    planned = _targets(transaction, record, moving, chosen, way := Plan())
+    way.stages[""] = Stage(timeout=max(record.timeout(t.group) for t in planned))
+    way.waves.append(Wave(stage="", label="all", size=len(planned)))
+    versions = {name_of(target.version) for target in planned}
     rollout = Rollout(
-        plan=Plan(stages={"": stage}, waves=[Wave(stage="", label="all", size=len(planned))]),
+        plan=way,
         service=service,
         kind="rollback",
         version=versions.pop() if len(versions) == 1 else None,
@@ -134,11 +136,10 @@ def rollback(
     compulsory = grants.compulsory(connection, record)
     for group, here in whole.items():
         history = defaults.get(group, [])
-        left, default = here[0].version, next(reversed(history), "")
-        if to or left == default or has_older_config(left, default):
+        if to or history[-1:] == [here[0].version]:
             [(name, _)] = Counter(chosen[placement.cluster_id] for placement in here).most_common(1)
             # At once, so that no cluster joins to the bad version meanwhile.
-            after = _default_after(history, left, name, is_named=bool(to))
+            after = _default_after(history, name, is_named=bool(to))
             if grants.guards(compulsory, record, group) and not set(after) <= set(history):
                 after = history if to else history[:-1]  # nobody has approved it as a default
             history = after
@@ -162,23 +163,44 @@ def _targets(
     record: ServiceRecord,
     moving: list[tuple[Cluster, Placement]],
     chosen: dict[int, str],
+    way: Plan,
 ) -> list[Target]:
-    resolvers = {
-        name: Resolver(record, catalog.version(transaction.connection, record.name, name))
-        for name in set(chosen.values())
-    }
-    resolved = [resolvers[chosen[c.id]].resolve(p.group_name, c.name, c.labels) for c, p in moving]
-    # Where the record is not granted, a cluster keeps the rights that it has.
-    is_ungranted = grants.why_ungranted(transaction.connection, record.name)
-    kept = {n: str(p.inputs) for n, (_, p) in enumerate(moving) if is_ungranted or p.orphaned}
-    stored = assignments.stored_inputs(transaction.connection, set(kept.values()))
-    for number, digest in kept.items():
-        resolved[number] = seal(replace(resolved[number].inputs, policy=stored[digest].policy))
-    placements.store_inputs(transaction, resolved)
-    return [
-        Target(cluster, 0, placement.group_name, chosen[cluster.id], inputs.digest)
-        for (cluster, placement), inputs in zip(moving, resolved, strict=True)
-    ]
+    """One cluster whose values fail must not keep the others from going back."""
+    connection, failures = transaction.connection, []
+    resolver = cache(lambda name: Resolver(record, catalog.version(connection, record.name, name)))
+    is_ungranted = grants.why_ungranted(connection, record.name)
+    planned, stored = [], []
+    for cluster, placement in moving:
+        try:
+            name, resolved = _resolve(resolver, chosen[cluster.id], cluster, placement)
+        except Invalid as error:
+            failures.append(str(error))
+            continue
+        if is_ungranted or placement.orphaned:  # it keeps the rights that it has
+            [had] = assignments.stored_inputs(connection, {str(placement.inputs)}).values()
+            resolved = digested(replace(resolved.inputs, policy=had.policy))
+        stored.append(resolved)
+        planned.append(Target(cluster, 0, placement.group_name, name, resolved.digest))
+    if not planned:
+        raise Invalid(f"{record.name} cannot go back: {failures[0]}")
+    for name in sorted({target.version for target in planned}):
+        way.note_config(resolver(name).version)
+    way.notes += [f"{len(failures)} cannot go back, as {failures[0]}."] if failures else []
+    placements.store_inputs(transaction, stored)
+    return planned
+
+
+def _resolve(
+    resolver: Callable[[str], Resolver], wanted: str, cluster: Cluster, placement: Placement
+) -> tuple[str, Resolved]:
+    """A cluster that joined later may have had no config then, and keeps the one that it has."""
+    where = (placement.group_name, cluster.name, cluster.labels)
+    try:
+        return wanted, resolver(wanted).resolve(*where)
+    except Invalid:
+        if (other := edition(name_of(wanted), revision_of(placement.version))) == placement.version:
+            raise
+        return other, resolver(other).resolve(*where)
 
 
 def _forget(
@@ -194,12 +216,9 @@ def _forget(
     placements.save(transaction, found)
 
 
-def _default_after(history: list[str], left: str, name: str, *, is_named: bool) -> list[str]:
+def _default_after(history: list[str], name: str, *, is_named: bool) -> list[str]:
     if name == ADOPTED:  # it exists only in the clusters that had it
         return []
-    # A cluster keeps an older edition when newer config changes nothing for it. Its group does not.
-    earlier = history[: history.index(left)] if left in history and not is_named else history
-    name = last_named(earlier, name_of(name)) or name
     if name in history:
         return catalog.rewound(history, name)
     # What only some clusters ran was never the whole group's.

@@ -6,8 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import msgspec
 from pydantic import Field, field_validator, model_validator
 
+from tradewind.config.references import refuse_sealed
 from tradewind.delivery.spec import Content, Draft, Group, GroupName, ServiceRecord
 from tradewind.delivery.values import Version, check_expressions, merge
 from tradewind.documents.fields import Values
@@ -92,6 +94,8 @@ def load(path: Path) -> LocalService:
         source_expressions(source)
     except Invalid as error:
         raise Invalid(file.describe(("source",), str(error))) from None
+    objects = source.objects if isinstance(source, Manifests) else []
+    refuse_sealed(msgspec.json.encode([values, by_group, objects]), path)
     digest, packed = pack(source)
     content = {
         "source": digest,

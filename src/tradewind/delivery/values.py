@@ -58,8 +58,9 @@ class Version:
     # The groups that it was published with.
     groups: Mapping[str, Rule] = field(default_factory=dict)
     irreversible: bool = False
-    # The one that it is pinned to, if it reads any config or secret.
+    # What it reads of the revision that it is pinned to, and of the present one.
     config: Revision | None = None
+    secrets: Revision | None = None
 
     @property
     def edition(self) -> str:
@@ -94,8 +95,12 @@ class Resolver:
         version, record, values_group = self.version, self.record, group
         if group not in version.groups:  # newer than the version: where it was then counts
             values_group = group_of(record.name, version.groups, cluster, labels) or group
-        layers = version.config.tree.relevant(labels, version.reads) if version.config else ()
-        if found := self._shared.get((group, values_group, layers)):
+        alike = (
+            group,
+            values_group,
+            *(r.folders(labels) for r in (version.config, version.secrets) if r),
+        )
+        if found := self._shared.get(alike):
             return found
         template = merge(version.content.values, version.content.group_values.get(values_group, {}))
         expressions = placeholders.expressions_in(template) + (version.expressions or [])
@@ -106,16 +111,18 @@ class Resolver:
             "group": {"name": group},
         }
         try:
-            variables["config"], secrets = self._config(layers, expressions)
+            read = keys_read(expressions)
+            variables["config"] = version.config.config(labels, read) if version.config else {}
+            secrets = self.stand_ins(labels, read)
             filled = _evaluate(template, version.expressions, variables, secrets)
             if secrets and any(uses(expression, "values") for expression in expressions):
-                others = {name: stand_in(name, "other") for name in secrets}
+                others = {name: stand_in(name, -1) for name in secrets}
                 again = _evaluate(template, version.expressions, variables, others)
                 if again != swapped(filled, {secrets[name]: others[name] for name in secrets}):
                     raise Invalid(f"an expression changes a value with a secret: {_ONLY_AS_IT_IS}")
         except Invalid as error:
             raise Invalid(f"on the cluster {cluster}: {error}") from None
-        resolved = seal(
+        resolved = digested(
             Inputs(
                 version=version.name,
                 policy=record.policy(group),
@@ -126,27 +133,18 @@ class Resolver:
             )
         )
         if not any(uses(expression, "cluster") for expression in expressions):
-            self._shared[group, values_group, layers] = resolved
+            self._shared[alike] = resolved
         return resolved
 
-    def _config(
-        self, layers: tuple[int, ...], expressions: list[str]
-    ) -> tuple[dict[str, Any], dict[str, str]]:
-        """The config that the expressions read, and a stand-in for each secret that they name."""
-        if not (revision := self.version.config):
-            return {}, {}
-        read, service, secrets = keys_read(expressions), self.record.name, {}
-        found = revision.tree.values(layers, read)
-        for name in sorted(key.name for key in read if key.section == "secrets"):
-            if not (secret_id := found["secrets"].get(name)):
-                raise Invalid(f"the config has no secret {name} for it")
-            if service not in revision.audiences[secret_id]:
-                raise Invalid(f"the secret {name} is not sealed for {service}")
-            secrets[name] = stand_in(name, secret_id)
-        return found["config"], secrets
+    def stand_ins(self, labels: Mapping[str, str], read: Iterable[Key]) -> dict[str, str]:
+        present, names = (
+            self.version.secrets or Revision(),
+            (k.name for k in read if k.section == "secrets"),
+        )
+        return {name: present.secret(name, labels, self.record.name)[1] for name in sorted(names)}
 
 
-def seal(inputs: Inputs) -> Resolved:
+def digested(inputs: Inputs) -> Resolved:
     if len(data := encode(inputs)) > MAX_INPUT_BYTES:
         raise Invalid(f"the values are larger than the limit of {MAX_INPUT_BYTES >> 20} MiB")
     return Resolved(inputs, data, hashlib.sha256(data).hexdigest())

@@ -84,7 +84,5 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
         log.error("the database failed: %s", error)
         code, detail = 503, "the server's database is not available"
     if code in _REFUSALS:
-        await request.app.state.server.refusals.record(
-            request, detail, getattr(error, "service", None)
-        )
+        await request.app.state.server.refusals.record(request, detail, error)
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, code)

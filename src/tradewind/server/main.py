@@ -20,6 +20,7 @@ from tradewind.access.callers import Caller
 from tradewind.delivery.ticking import HANDLERS
 from tradewind.engine import runner
 from tradewind.errors import Conflict, Invalid, Unavailable
+from tradewind.events.log import append, event
 from tradewind.fleet import clusters
 from tradewind.private_files import write_private
 from tradewind.protocol.messages import MAX_MESSAGE_BYTES
@@ -113,8 +114,12 @@ def _open(data: Path, url: str | None, key: ServerKey) -> Database:
         migrate(database)
     except DBAPIError as error:
         raise Unavailable(f"cannot open the database: {error.orig}") from None
-    with database.write() as transaction:
-        key.open(transaction)
+    with database.write("(server)") as transaction:
+        if former := key.open(transaction):
+            append(
+                transaction,
+                event("key.rotated", actor="(key file)", before=former, after=key.public),
+            )
         if not tokens.has_admin(transaction):
             first = tokens.issue(transaction, Caller("admin", admin=True), None, actor="server")
             # Written before the commit: a crash in between must not lock everyone out.

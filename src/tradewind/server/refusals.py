@@ -28,17 +28,17 @@ class Refusals:
         self._counts = Counter[tuple[str, str]]()
 
     async def record(
-        self, request: HTTPConnection, reason: str, service: str | None = None
+        self, request: HTTPConnection, reason: str, cause: Exception | None = None
     ) -> None:
         caller, address = getattr(request.state, "caller", None), address_of(request)
-        actor = caller.name if caller else NOBODY
-        if (room := self._take_room(actor, address)) < 0:
+        actor = caller.name if caller else getattr(cause, "actor", None) or NOBODY
+        if (room := self._take_room(actor if caller else NOBODY, address)) < 0:
             return
         if room == 0:
             reason += " (no more of their refusals are recorded in this minute)"
         about = {
             "request": f"{request.scope.get('method', 'CONNECT')} {request.scope['path']}",
-            "service": request.path_params.get("service", service),
+            "service": request.path_params.get("service", getattr(cause, "service", None)),
             "cluster": request.path_params.get("cluster"),
         }
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from tradewind.connections.calls import send
 from tradewind.connections.signing_in import SignIn
 from tradewind.connections.spec import Connection
-from tradewind.errors import Forbidden, Unavailable
+from tradewind.errors import Unavailable
 from tradewind.signin import oauth
 from tradewind.signin.oauth import Finish, Start, Vouched
 
@@ -44,10 +44,8 @@ async def person(to: Connection, how: SignIn, finish: Finish) -> Vouched:
 
     organization, user = str(how.organization).lower(), await get("/user", dict)
     if (await get(f"/user/memberships/orgs/{organization}", dict)).get("state") != "active":
-        raise Forbidden(
-            f"{oauth.actor(to, user['login'])} is not a member of {how.organization}, "
-            "or it has not approved the app"
-        )
+        cause = f"is not a member of {how.organization}, or it has not approved the app"
+        raise oauth.refusal(oauth.actor(to, user["login"]), cause)
     teams = [
         team["slug"]
         for team in await get_all("/user/teams")

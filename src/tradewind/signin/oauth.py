@@ -15,7 +15,7 @@ from tradewind.connections.spec import Connection
 from tradewind.documents import durations
 from tradewind.documents.fields import TEAM_NAME
 from tradewind.documents.models import Document
-from tradewind.errors import Unauthenticated, Unavailable
+from tradewind.errors import Forbidden, Unauthenticated, Unavailable
 
 _Random = Annotated[str, Field(pattern=r"^[A-Za-z0-9._~-]{43,128}$")]
 
@@ -92,3 +92,7 @@ def person(
 def actor(to: Connection, name: str) -> str:
     """No token's name has a colon, so nobody can pass for one."""
     return f"{to.name}:{''.join(filter(str.isprintable, name))[:300]}"
+
+
+def refusal(name: str, cause: str) -> Forbidden:
+    return Forbidden(f"{name} {cause}", actor=name)

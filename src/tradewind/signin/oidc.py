@@ -16,7 +16,7 @@ from tradewind.connections.calls import send
 from tradewind.connections.signing_in import SignIn, hold
 from tradewind.connections.spec import Connection
 from tradewind.documents import durations
-from tradewind.errors import Forbidden, Unauthenticated, Unavailable
+from tradewind.errors import Unauthenticated, Unavailable
 from tradewind.signin import oauth
 from tradewind.signin.oauth import Finish, Start, Vouched
 from tradewind.signin.pkce import challenge_of
@@ -76,9 +76,11 @@ async def person(to: Connection, how: SignIn, finish: Finish) -> Vouched:
     vouched = oauth.person(to, how, name, groups)
     # With a public provider, having an account says nothing.
     if not hold(how.claims, claims):
-        raise Forbidden(f"{vouched.caller.name} lacks the `claims` that {to.name} asks for")
+        raise oauth.refusal(vouched.caller.name, f"lacks the `claims` that {to.name} asks for")
     if not (vouched.caller.teams or how.claims):
-        raise Forbidden(f"{vouched.caller.name} is in no group, by the claim `{how.groups_claim}`")
+        raise oauth.refusal(
+            vouched.caller.name, f"is in no group, by the claim `{how.groups_claim}`"
+        )
     return vouched._replace(details={"sub": claims["sub"]})
 
 
@@ -97,11 +99,18 @@ async def job(to: Connection, id_token: str) -> Vouched:
     claims = await _verified(to, id_token, str(to.audience))
     name = oauth.actor(to, claims["sub"])
     if not (rule := next((rule for rule in to.jobs if hold(rule.claims, claims)), None)):
-        raise Forbidden(f"{name} meets no rule in the `jobs` of {to.name}")
+        raise oauth.refusal(
+            name, f"meets no rule in the `jobs` of {to.name}; it has {_claims_named(to, claims)}"
+        )
     teams = [team.removeprefix("team:") for team in rule.teams]
     caller = Caller(name, teams=teams, role=rule.role, services=rule.services)
     details = {key: claims[key] for key in _JOB_DETAILS if key in claims}
     return Vouched(caller, durations.seconds(rule.expires), {"job": details})
+
+
+def _claims_named(to: Connection, claims: dict[str, Any]) -> str:
+    named = sorted({name for rule in to.jobs for name in rule.claims})
+    return ", ".join(f"{name}={claims.get(name, '(none)')}" for name in named)
 
 
 def _client_credentials(

@@ -27,8 +27,8 @@ class ServerKey:
     def public(self) -> str:
         return str(self._identities[-1].to_public())
 
-    def open(self, transaction: Transaction) -> None:
-        """Refuses a wrong key. If a key has been added to the file, the database moves to it."""
+    def open(self, transaction: Transaction) -> str | None:
+        """Refuses a wrong key. If the file has a newer one, moves to it and returns the former."""
         in_use = transaction.connection.scalar(sa.select(key_in_use))
         if not (in_use or self._path.exists()):
             write_private(self._path, str(pyrage.x25519.Identity.generate()))
@@ -41,6 +41,7 @@ class ServerKey:
         self._identities = identities
         if in_use != self.public:
             self._encrypt_again(transaction)
+        return in_use if in_use != self.public else None
 
     def rotate(self, transaction: Transaction) -> None:
         """The file is written first and keeps its old keys, which a crash or a backup may need."""

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from tradewind.delivery import catalog, catch_up, placements, tables
 from tradewind.delivery.catch_up import Debt
+from tradewind.delivery.editions import revision_of
 from tradewind.delivery.placements import Kind
 from tradewind.delivery.rollouts import moves, store
 from tradewind.delivery.rollouts.standing import failing_stages
@@ -65,6 +66,8 @@ def close(transaction: Transaction, rollout: Rollout, stage: str) -> None:
     if rollout.kind != "restart":
         _change_told(transaction, rollout, waves, sa.true(), on_trial=False)
         _change_told(transaction, rollout, waves, IS_IN, owed=None)
+    if revision_of(edition := rollout.plan.stages[stage].edition) is not None:
+        _bring_into_step(transaction, rollout, waves, edition)
     _owe_untold(transaction, rollout, waves)
     dequeue = targets.update().where(IN_WAVES, targets.c.state == "queued").values(state="offline")
     transaction.execute(dequeue, {"id": rollout.id, "waves": waves})
@@ -72,6 +75,26 @@ def close(transaction: Transaction, rollout: Rollout, stage: str) -> None:
         _make_default(transaction, rollout, stage, waves)
     elif rollout.plan.stages[stage].clears_default:
         _clear_default(transaction, rollout, stage, waves)
+
+
+def _bring_into_step(
+    transaction: Transaction, rollout: Rollout, waves: list[int], edition: str
+) -> None:
+    """Only now, or those that its config did not change would keep an edition that had failed."""
+    service = str(rollout.service)
+    unchanged = sa.select(targets.c.cluster_id).where(
+        IN_WAVES,
+        IS_IN,
+        _placements.c.service == service,
+        _placements.c.cluster_id == targets.c.cluster_id,
+        _placements.c.inputs == targets.c.inputs,
+        _placements.c.version != edition,
+    )
+    ids = transaction.connection.scalars(unchanged, {"id": rollout.id, "waves": waves})
+    found = placements.by_keys(transaction.connection, [(one, service) for one in ids]).values()
+    for placement in found:
+        placements.take_edition(placement, edition)
+    placements.save(transaction, found)
 
 
 def _change_told(

@@ -40,6 +40,7 @@ def create(
             has = current.get(cluster.id)
             if has and resolved and has.inputs == resolved.digest and has.action not in REMOVALS:
                 placements.enter_group(has, group)
+                placements.take_edition(has, resolver.version.edition)
                 placements.save(transaction, [has])
             elif resolved:
                 changing.append(cluster)

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from tradewind.checks.spec import STORED, Check
 from tradewind.delivery.grants import Approval
 from tradewind.delivery.policy import RolloutPolicy, WaveSpec
+from tradewind.delivery.values import Version
 from tradewind.documents import durations
 from tradewind.fleet.clusters import Cluster
 from tradewind.fleet.selectors import matches
@@ -54,6 +55,18 @@ class Plan(BaseModel):
     notes: list[str] = []
     # The record's, at the time.
     rights: list[str] = []
+
+    def note_config(self, version: Version) -> None:
+        notes = (
+            [f"{version.name} goes with config revision {version.config.number}."]
+            if version.config
+            else []
+        )
+        if version.secrets:
+            notes.append(
+                "Secrets get their present values, and no rollback brings earlier ones back."
+            )
+        self.notes += [note for note in notes if note not in self.notes]
 
     def span(self, stage: str) -> range:
         numbers = [number for number, wave in enumerate(self.waves) if wave.stage == stage]

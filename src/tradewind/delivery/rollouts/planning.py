@@ -79,11 +79,16 @@ class Planner:
             and all(self._candidate(t).fitness == Fitness.AWAY for t in changing)
         ):
             changing, others = [], others + changing  # a repeat: they are owed it already
+        had = (self.current.get(target.cluster.id) for target in changing)
+        is_config_only = changing and all(
+            p and p.inputs and not p.on_trial and name_of(p.version) == version.name for p in had
+        )
         stage = Stage(
             edition=version.edition,
             timeout=self.record.timeout(group),
             tolerance=policy.tolerance(len(clusters)),
-            rolls_back=policy.on_failure == "rollback" and not version.irreversible,
+            rolls_back=policy.on_failure == "rollback"
+            and bool(is_config_only or not version.irreversible),
             needs_quorum=bool(changing) and not self.is_routine,
             becomes_default=not (self.is_partial or self.is_routine),
             checks=policy.checks if changing else [],
@@ -104,6 +109,7 @@ class Planner:
                 self.plan.notes.append(
                     f"Entry {number} of the waves of {group} ({what}) selects no cluster."
                 )
+        self.plan.note_config(version)
         self.plan.rights = self.record.rights
         tried = {target.inputs for target in self.targets if target.wave == 0}
         self.plan.rehearses |= any(target.inputs not in tried for target in changing)

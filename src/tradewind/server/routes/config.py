@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from tradewind.config import pushes, revisions, showing
 from tradewind.delivery import grants, impact
+from tradewind.errors import Conflict
 from tradewind.events.log import append, event
 from tradewind.fleet import clusters
 from tradewind.server.context import Call
@@ -20,6 +21,7 @@ class Pushed(BaseModel):
     stored: bool
     changes: list[pushes.Change]
     affected: list[impact.Behind]
+    warnings: list[str]
 
 
 class Copy(BaseModel):
@@ -33,26 +35,41 @@ class PublicKey(BaseModel):
 
 @router.post("/config", **needs("owner", "push config"))
 def push_config(call: Call, push: pushes.Push) -> Pushed:
-    """With no key changed, `affected` lists what earlier pushes have left to deploy."""
+    """The latest revision's files again list what that push has left to deploy."""
     with call.database.read() as connection:
         found = grants.load_all(connection)
         grants.require_some_key(found, call.caller)
         require_owner = partial(grants.require_key, found, call.caller)
         proposal = pushes.judge(connection, push, call.server.key, require_owner)
-    if stored := proposal.new is not proposal.old and not push.dry_run:
+    if stored := proposal.is_new and not push.dry_run:
         with call.write() as transaction:
             pushes.accept(transaction, push, proposal, call.server.key, actor=call.caller.name)
+    new, keys = proposal.revision, [entry.key for entry in proposal.changed]
     with call.database.read() as connection:
-        affected = impact.behind(connection, proposal.new, keys=proposal.keys)
-    number = (proposal.new if stored else proposal.old).number
-    return Pushed(revision=number, stored=stored, changes=proposal.changes, affected=affected)
+        affected = impact.behind(
+            connection, new, [k for k in keys if grants.owns(found, call.caller, k)]
+        )
+        if not proposal.is_new:  # a job that runs again must not undo a rollback
+            affected = [
+                a for a in affected if not impact.has_been_tried(connection, a.service, new.number)
+            ]
+    return Pushed(
+        revision=new.number - (proposal.is_new and not stored),
+        stored=stored,
+        changes=proposal.changes,
+        affected=affected,
+        warnings=proposal.warnings,
+    )
 
 
 @router.get("/config", **needs("viewer", "read the config's files"))
-def read_config(call: Call, revision: Number = None) -> Copy:
+def read_config(call: Call, base: str | None = None) -> Copy:
+    """`base` is the digest of the tree that the caller's copy started from."""
     with call.database.read() as connection:
-        number = revisions.load(connection, revision).number
-        return Copy(revision=number, files=dict(revisions.files_of(connection, number)))
+        if base and not revisions.has_had(connection, base):
+            raise Conflict("this copy does not come from this server; pull into an empty folder")
+        number, files = revisions.latest_files(connection)
+        return Copy(revision=number, files=dict(files))
 
 
 @router.get("/config/values", **needs("viewer", "show config values"))

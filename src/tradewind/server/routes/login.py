@@ -41,11 +41,13 @@ async def start(visit: Visit, body: Start) -> Consent:
 
 @router.get("/callback", **needs("anyone", "return from the provider"))
 async def callback(
-    state: Annotated[str, Query(pattern=r"^[0-9]{1,5}\.[A-Za-z0-9_-]{1,128}$")],
+    state: Annotated[str | None, Query(pattern=r"^[0-9]{1,5}\.[A-Za-z0-9_-]{1,128}$")] = None,
     code: Annotated[str, Query(max_length=10_000)] = "",
     error: Annotated[str, Query(pattern=r"^[a-z_]{0,100}$")] = "",
 ) -> Response:
     """Hands the code to the command that waits on the port at the start of `state`."""
+    if not state:
+        return PlainTextResponse(f"The sign-in failed: {error or 'no state'}\n", 400, _UNKEPT)
     result = urlencode({"state": state, "code": code, "error": error})
     if port := int(state.partition(".")[0]):
         return RedirectResponse(f"http://127.0.0.1:{port}/?{result}", 303, _UNKEPT)

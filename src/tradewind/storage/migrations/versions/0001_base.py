@@ -41,8 +41,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("pushed_at", sa.Double(), nullable=False),
         sa.Column("pushed_by", sa.Text(), nullable=False),
-        sa.Column("content", sa.LargeBinary(), nullable=False),
-        sa.Column("files", sa.LargeBinary(), nullable=False),
+        sa.Column("files", sa.LargeBinary(), nullable=True),
         sa.PrimaryKeyConstraint("number", name=op.f("pk_config_revisions")),
     )
     op.create_table(
@@ -150,6 +149,17 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_tokens_expires_at"), "tokens", ["expires_at"], unique=False)
     op.create_index(op.f("ix_tokens_name"), "tokens", ["name"], unique=False)
+    op.create_table(
+        "config_entries",
+        sa.Column("section", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["revision"], ["config_revisions.number"], name=op.f("fk_config_entries_revision")
+        ),
+        sa.PrimaryKeyConstraint("section", "name", "revision", name=op.f("pk_config_entries")),
+    )
     op.create_table(
         "group_defaults",
         sa.Column("service", sa.Text(), nullable=False),
