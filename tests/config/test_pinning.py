@@ -241,3 +241,51 @@ def test_a_rollback_to_a_secret_that_is_gone_is_refused_and_a_newcomer_gets_its_
     desk.push(**both("new", "ap"))
     desk.add("ap", region="ap")
     assert opened(desk, "ap", KeyPair.generate()) == ["ap"]
+
+
+@pytest.mark.parametrize("failing", [[], ["us"]])
+def test_undoing_unfinished_config_leaves_the_other_group_alone(desk, failing):
+    desk.publish("3", "4", groups={"first": "region=eu", "all": "*"}, values=VALUES)
+    desk.ship("3", "4", all_groups=True)
+    desk.push(level("info"), **{"region=us": level("bad")})
+    desk.reconfigure()
+    desk.check()
+    if failing:
+        finish(desk, *failing)
+    desk.rollback()
+    finish(desk)
+    assert (seen(desk), desk.default()) == ([("4", "info")] * 2, "4@1")
+
+
+def test_a_relabelled_cluster_gets_its_new_regions_secret(desk):
+    desk.push(**{f"region={r}": {"secrets": {"db": desk.seal(r)}} for r in ("eu", "us")})
+    desk.publish("3", values={"p": "${{ secrets.db }}"})
+    desk.ship("3")
+    assert desk.label("eu", region="us").rollouts
+    assert desk.told("eu").inputs == desk.told("us").inputs
+
+
+def test_a_canary_from_an_earlier_try_goes_back_with_the_rest(desk):
+    desk.publish(
+        "3", values=VALUES, rollout={"waves": [{"clusters": "region=eu"}, {"approval": True}]}
+    )
+    desk.deploy("3")
+    finish(desk)
+    desk.push(level("info"), **{"region=us": level("warn")})
+    desk.ship("3")
+    desk.rollback()
+    assert seen(desk) == [("1", "info")] * 2
+
+
+def test_a_cluster_that_was_away_goes_back_only_as_far_as_its_peers(desk):
+    desk.add("eu2", region="eu")
+    finish(desk)
+    desk.disconnect("us")
+    desk.ship("2")
+    desk.push(level("warn"))
+    desk.reconfigure()
+    finish(desk)
+    desk.connect("us")
+    finish(desk)
+    desk.rollback()
+    assert seen(desk) == [("2", "info")] * 2

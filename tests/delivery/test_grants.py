@@ -342,3 +342,21 @@ def test_whatever_a_team_does_alone_a_guarded_cluster_gets_nothing_new(attempts)
                 if not (desk.answer() or desk.check()):
                     break
             assert not any(name[0] == "p" for name in desk.on("2") | desk.on("3"))
+
+
+def test_a_cluster_that_becomes_guarded_leaves_its_unapproved_wave(guarded):
+    desk = guarded
+    desk.add("q", env="dev", late="yes")
+    waves = [{"clusters": "env=dev,!late"}, {"clusters": "late"}]
+    desk.publish("1", caller=ANN, rollout={"waves": waves}, **OURS)
+    started = desk.deploy("1", caller=ANN)
+    desk.label("q", env="prod")
+    desk.settle()
+    assert desk.on("1") == {"d"}
+    desk.grant(
+        clusters="*",
+        namespaces=["app"],
+        approval={"clusters": "env=prod", "approvers": ["team:sre", "team:ads"]},
+    )
+    approved(desk, started)
+    assert desk.on("1") == {"d", "p", "q"}

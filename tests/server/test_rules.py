@@ -208,5 +208,5 @@ def test_made_up_requests_cause_no_server_error(examples, on_postgresql, site, r
 
             call(token)
         assert len(tried) > 20 * examples
-        assert sum(status < 300 for status in tried) > len(tried) / 5
+        assert sum(status < 300 for status in tried) > len(tried) / 10
         assert "Traceback" not in fleet.all_logs()

@@ -57,7 +57,9 @@ class Preparation:
             settled = partial(self._settled, source)
             if self.inputs.secrets and self.parcel is not None:
                 values = self.context.keys.open(self.parcel, self.inputs)
-                rendered = await secrecy.render_with(values, self.inputs, source, settled)
+                rendered = await secrecy.render_with(
+                    values, self.inputs, source, self.installation.service, settled
+                )
             else:
                 secrecy.check_names(rendered := await settled(self.inputs), self.inputs)
         await self._spare_crds(rendered)

@@ -19,7 +19,7 @@ Render = Callable[[Inputs], Awaitable[Rendered]]
 
 
 async def render_with(
-    values: dict[str, str], inputs: Inputs, source: Source, render: Render
+    values: dict[str, str], inputs: Inputs, source: Source, service: str, render: Render
 ) -> Rendered:
     """Twice. What differs from the render with stand-ins comes from a secret, in whatever form."""
     shown: Rendered | TradewindError
@@ -52,7 +52,8 @@ async def render_with(
         public = written.decode(errors="replace")
     real.derived = sorted(text for text in texts if len(text) >= SHORTEST)
     hidden = "\n".join(real.hidden).lower()
-    for name in _names(real):
+    for whole in _names(real):
+        name = whole.replace(service, "\0").replace(inputs.policy.namespace, "\0")
         pieces = (name[n : n + _TELLING] for n in range(len(name) - _TELLING + 1))
         if any(piece in hidden and piece not in public for piece in pieces):
             raise Invalid("an object's name is public, and cannot hold part of a secret")

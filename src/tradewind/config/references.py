@@ -48,9 +48,9 @@ def is_read(key: Key, read: Collection[Key]) -> bool:
     return key in read or (key.section == "config" and ALL_CONFIG in read)
 
 
-def stand_in(name: str, since: int) -> str:
+def stand_in(name: str, occasion: str) -> str:
     """What takes a secret's place outside its cluster. It is valid as a name and as base64."""
-    return "sealed" + hashlib.sha256(f"{name}/{since}".encode()).hexdigest()[:18]
+    return "sealed" + hashlib.sha256(f"{name}/{occasion}".encode()).hexdigest()[:18]
 
 
 def refuse_sealed(data: bytes, where: object) -> None:

@@ -70,7 +70,7 @@ class Entry:
         """It is new after each change for this cluster, also one back to an earlier value."""
         deeper = (folder for folder in self.folders(labels) if len(folder) >= len(offer.folder))
         since = max([offer.since, *(self._withdrawn.get(folder, 0) for folder in deeper)])
-        return stand_in(self.key.name, since)
+        return stand_in(self.key.name, f"{offer.file}@{since}")
 
     def changes(self, offers: list[Offer]) -> list[tuple[Offer | None, Offer | None]]:
         """Before and after, for each folder where these differ."""

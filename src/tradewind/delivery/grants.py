@@ -16,7 +16,7 @@ from tradewind.delivery.tables import grants, services
 from tradewind.documents.fields import Name, Team, shaped
 from tradewind.documents.models import Document
 from tradewind.errors import Forbidden
-from tradewind.fleet.selectors import overlap
+from tradewind.fleet.selectors import implies, overlap
 
 _Pattern = Annotated[str, shaped(r"[\w.*-]{1,100}", "a name, in which '*' stands for any text")]
 _OF_SERVICE = services.c.name == sa.bindparam("service")
@@ -27,6 +27,11 @@ _GRANTEES = sa.select(services.c.grantees).where(_OF_SERVICE)
 class Approval(Document):
     clusters: Selector
     approvers: list[Team] = []
+
+    def meets(self, other: "Approval") -> bool:
+        """Whether an approval under this rule would do under that one."""
+        mine, theirs = set(self.approvers), set(other.approvers)
+        return implies(other.clusters, self.clusters) and (mine <= theirs if mine else not theirs)
 
 
 class Grant(Document):

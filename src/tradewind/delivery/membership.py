@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, catch_up, impact, placements, tables
+from tradewind.delivery import catalog, catch_up, grants, impact, placements, tables
 from tradewind.delivery.editions import revision_of
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import moves, store, targets
@@ -17,6 +17,7 @@ from tradewind.errors import Invalid
 from tradewind.events.log import append, event
 from tradewind.fleet import clusters
 from tradewind.fleet.clusters import Cluster
+from tradewind.fleet.selectors import matches
 from tradewind.protocol.messages import REMOVALS
 from tradewind.storage.database import Transaction, in_batches
 from tradewind.storage.views import View
@@ -83,7 +84,11 @@ def follow_labels(
             for name in names - {""}
             if group
         )
-        if not (has_moved or any(differ)):
+        guards = grants.compulsory(connection, record) if mine else []
+        is_newly_guarded = any(
+            matches(g.clusters, cluster.labels) > matches(g.clusters, before) for g in guards
+        )
+        if not (has_moved or is_newly_guarded or any(differ)):
             continue
         why = "it left the group" if has_moved else "its labels changed"
         targets.take_out(transaction, [one.rollout_id for one in mine], [cluster.id], "left", why)

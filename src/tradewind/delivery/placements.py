@@ -161,11 +161,13 @@ def place(
         else:
             placement.group_name = placement.group_name or move.group_name
             enter_group(placement, move.group_name, is_afresh=origin.why == "unpin")
-            placement.chosen_by = (origin.is_choice and origin.rollout_id) or 0
-            if _is_there_already(kind, placement, move):
-                placement.on_trial &= origin.on_trial
-                if not origin.on_trial:
+            is_there = _is_there_already(kind, placement, move)
+            if not (is_there and origin.on_trial and placement.version != move.version):
+                placement.chosen_by = (origin.is_choice and origin.rollout_id) or 0
+            if is_there:
+                if not origin.on_trial:  # or else it takes the edition when its stage has passed
                     take_edition(placement, move.version, is_rollback=kind == "rollback")
+                placement.on_trial &= origin.on_trial
                 continue  # so that a repeated command runs no hook again
             _leave_version(placement, kind, move, origin)
             placement.version, placement.inputs = move.version, move.inputs
@@ -193,7 +195,8 @@ def take_edition(placement: Placement, edition: str, *, is_rollback: bool = Fals
     """Other config that changes nothing here. The cluster still keeps step with its group."""
     if edition != placement.version and (placement.has_worked or is_rollback):
         good = rewound(placement.good_versions, edition) if is_rollback else placement.good_versions
-        placement.good_versions = advanced(good, edition)
+        unproved = placement.version if placement.on_trial else None
+        placement.good_versions = advanced([one for one in good if one != unproved], edition)
     placement.version = edition
 
 

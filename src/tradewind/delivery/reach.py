@@ -21,7 +21,7 @@ def excess(
 
     Selectors are compared as written, so the answer holds for clusters that are yet to join.
     """
-    alike = [earlier for earlier in records if _has_no_more_power(record, earlier)]
+    alike = [earlier for earlier in records if earlier.has(record.rights)]
     fitting, cause = _fitting(record, grants)
     for name, group in record.groups.items():
         if any(_was_reached(group, record, earlier) for earlier in alike):
@@ -60,14 +60,6 @@ def _has_namespace(grant: Grant, namespace: str) -> bool:
     if namespace.startswith("kube-") or namespace == HOME:  # no pattern is meant for these
         return namespace in grant.namespaces
     return any(fnmatchcase(namespace, pattern) for pattern in grant.namespaces)
-
-
-def _has_no_more_power(record: ServiceRecord, earlier: ServiceRecord) -> bool:
-    if record.namespace != earlier.namespace or earlier.cluster_wide:
-        return record.namespace == earlier.namespace
-    adopts_more = record.adopt and not earlier.adopt and record.cluster_kinds
-    has_more_kinds = set(record.cluster_kinds) - set(earlier.cluster_kinds)
-    return not (record.cluster_wide or has_more_kinds or adopts_more)
 
 
 def _was_reached(group: Rule, record: ServiceRecord, earlier: ServiceRecord) -> bool:

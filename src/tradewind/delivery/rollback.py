@@ -62,13 +62,25 @@ def _on_newest_version(found: list[Placement], deployed: Deployed) -> list[Place
     """Only they go back: one bad canary must not take the rest of its group with it."""
 
     def recency(placement: Placement) -> float:
-        never = -inf if placement.version == ADOPTED else inf
-        return deployed.get((placement.group_name, placement.version), never)
+        group, never = placement.group_name, -inf if placement.version == ADOPTED else inf
+        if (group, placement.version) in deployed:
+            return deployed[group, placement.version]
+        # Such as one that went back to a version, but not to its config.
+        alike = (
+            (at, one)
+            for at, one in deployed
+            if (at, name_of(one)) == (group, name_of(placement.version))
+        )
+        return max((deployed[key] for key in alike), default=never)
 
     newest = []
     for group in _by_group(found).values():
-        version = max(group, key=recency).version
-        newest += [placement for placement in group if placement.version == version]
+        first = max(group, key=recency)
+        newest += [
+            p
+            for p in group
+            if (name_of(p.version), recency(p)) == (name_of(first.version), recency(first))
+        ]
     return newest
 
 
@@ -78,14 +90,20 @@ def _groups_past(placement: Placement, defaults: Histories) -> list[str]:
 
 
 def _previous(placement: Placement, defaults: list[str]) -> str | None:
-    if own := [version for version in placement.good_versions if version != placement.version]:
+    version, is_back = placement.version, placement.action == "rollback"
+    if is_back and version not in defaults:
+        version = last_named(defaults, name_of(version)) or version
+    earlier = defaults[: defaults.index(version)] if version in defaults else None
+    if earlier and name_of(earlier[-1]) == name_of(
+        version
+    ):  # it may have been away for that config
+        return earlier[-1]
+    if own := [one for one in placement.good_versions if one != placement.version]:
         return own[-1]
     # A cluster that joined late has no past of its own, and takes its group's.
-    if placement.version in defaults:
-        defaults = defaults[: defaults.index(placement.version)]
-    elif placement.action == "rollback":
-        return None
-    return defaults[-1] if defaults else None
+    if earlier is None and not is_back:
+        earlier = defaults
+    return earlier[-1] if earlier else None
 
 
 def rollback(
@@ -129,9 +147,12 @@ def rollback(
         version=versions.pop() if len(versions) == 1 else None,
         actor=caller.name,
     )
-    whole = {} if scope.clusters else _by_group([placement for _, placement in moving])
-    starting.create(transaction, rollout, planned, whole)
-    _forget(transaction, service, chosen, is_named=bool(to))
+    chosen = {target.cluster.id: target.version for target in planned}
+    starting.create(
+        transaction, rollout, planned, () if scope.clusters else {t.group for t in planned}
+    )
+    going = _forget(transaction, service, chosen, is_named=bool(to))
+    whole = {} if scope.clusters else _by_group(going)
     defaults = catalog.defaults(connection, service)  # the rollout that gave way may have set some
     compulsory = grants.compulsory(connection, record)
     for group, here in whole.items():
@@ -198,14 +219,15 @@ def _resolve(
     try:
         return wanted, resolver(wanted).resolve(*where)
     except Invalid:
-        if (other := edition(name_of(wanted), revision_of(placement.version))) == placement.version:
+        other = edition(name_of(wanted), own := revision_of(placement.version))
+        if own is None or other == placement.version:
             raise
         return other, resolver(other).resolve(*where)
 
 
 def _forget(
     transaction: Transaction, service: str, chosen: dict[int, str], *, is_named: bool
-) -> None:
+) -> list[Placement]:
     """At once, so that even if this rollback fails, the next goes further back."""
     found = placements.by_keys(transaction.connection, [(one, service) for one in chosen]).values()
     for placement in found:
@@ -214,6 +236,7 @@ def _forget(
         if not is_named:
             placement.good_versions = catalog.rewound(good, target) if target in good else []
     placements.save(transaction, found)
+    return list(found)
 
 
 def _default_after(history: list[str], name: str, *, is_named: bool) -> list[str]:
@@ -238,7 +261,7 @@ def _deployed(connection: sa.Connection, service: str, found: list[Placement]) -
         sa.select(targets.c.group_name, targets.c.version, sa.func.max(past.c.id))
         .join_from(past, targets)
         .where(past.c.service == service, past.c.kind.in_(DEPLOYS))
-        .where(targets.c.version.in_({placement.version for placement in found}))
+        .where(past.c.version.in_({name_of(p.version) for p in found}) | past.c.version.is_(None))
         .where(past.c.cause.not_in(MOVES))
         .group_by(targets.c.group_name, targets.c.version)
     )

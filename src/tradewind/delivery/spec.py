@@ -131,13 +131,15 @@ class ServiceRecord(Document):
 
     @property
     def rights(self) -> list[str]:
-        """What it may do in a cluster."""
-        flags = {"clusterWide": self.cluster_wide, "adopt": self.adopt}
-        return [
-            f"in {self.namespace}",
-            *self.cluster_kinds,
-            *(name for name in flags if flags[name]),
-        ]
+        """What it needs granted in a cluster, starting with its namespace."""
+        flags = {"clusterWide": self.cluster_wide, "adopt": self.adopt and self.cluster_kinds}
+        return [self.namespace, *self.cluster_kinds, *(name for name in flags if flags[name])]
+
+    def has(self, rights: list[str]) -> bool:
+        namespace, *others = rights
+        return namespace == self.namespace and (
+            self.cluster_wide or {*others} <= {*self.rights[1:]}
+        )
 
     def holders(self, role: Role) -> list[str]:
         """Those who have the role in some group."""

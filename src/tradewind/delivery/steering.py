@@ -35,9 +35,14 @@ def approve(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
     ]
     if not due:
         raise Conflict(f"rollout {rollout.id} is not waiting for approval")
+    refusals = []
     for part in due:
         wave = part.plan.waves[part.wave]
-        lacking = require_approver(transaction.connection, part, wave, caller)
+        try:
+            lacking = require_approver(transaction.connection, part, wave, caller)
+        except Forbidden as refusal:  # the parts of a release may have different approvers
+            refusals.append(refusal)
+            continue
         part.approvals = [teams for teams in wave.compulsory if teams not in lacking]
         part.is_approved = not lacking
         more = f"; it also needs {' or '.join(lacking[0]) or 'an administrator'}" if lacking else ""
@@ -47,6 +52,8 @@ def approve(transaction: Transaction, rollout_id: int, caller: Caller) -> None:
         }
         store.record(transaction, part, "approved", actor=caller.name, **about)
         store.save(transaction, part)
+    if len(refusals) == len(due):
+        raise refusals[0]
     for part in [*due, rollout]:
         carry_on(transaction, part.id)
 

@@ -116,7 +116,7 @@ class Resolver:
             secrets = self.stand_ins(labels, read)
             filled = _evaluate(template, version.expressions, variables, secrets)
             if secrets and any(uses(expression, "values") for expression in expressions):
-                others = {name: stand_in(name, -1) for name in secrets}
+                others = {name: stand_in(name, "other") for name in secrets}
                 again = _evaluate(template, version.expressions, variables, others)
                 if again != swapped(filled, {secrets[name]: others[name] for name in secrets}):
                     raise Invalid(f"an expression changes a value with a secret: {_ONLY_AS_IT_IS}")

@@ -47,9 +47,14 @@ def end(
     catch_up.wake_if_owed(transaction, _placements.c.service == rollout.service)
 
 
+def hand_over_move(transaction: Transaction, rollout: Rollout) -> None:
+    """Before a move is cut short: its clusters must still get there."""
+    if rollout.cause in MOVES and rollout.phase != "undoing":
+        _owe_untold(transaction, rollout, rollout.open_waves)
+
+
 def supersede(transaction: Transaction, old: Rollout, by: Rollout) -> None:
-    if old.cause in MOVES and old.phase != "undoing":  # its clusters must still get there
-        _owe_untold(transaction, old, old.open_waves)
+    hand_over_move(transaction, old)
     causes = [f"rollout {by.id} took over", old.failure and f"it had failed: {old.failure}"]
     on_trial = _placements.c.on_trial & (_placements.c.rollout_id == old.id)
     count = sa.select(sa.func.count()).where(_placements.c.service == old.service, on_trial)
@@ -63,11 +68,11 @@ def close(transaction: Transaction, rollout: Rollout, stage: str) -> None:
     rollout.closed = [*rollout.closed, stage]
     store.save(transaction, rollout)
     waves = list(rollout.plan.span(stage))
+    if revision_of(edition := rollout.plan.stages[stage].edition) is not None:
+        _bring_into_step(transaction, rollout, waves, edition)
     if rollout.kind != "restart":
         _change_told(transaction, rollout, waves, sa.true(), on_trial=False)
         _change_told(transaction, rollout, waves, IS_IN, owed=None)
-    if revision_of(edition := rollout.plan.stages[stage].edition) is not None:
-        _bring_into_step(transaction, rollout, waves, edition)
     _owe_untold(transaction, rollout, waves)
     dequeue = targets.update().where(IN_WAVES, targets.c.state == "queued").values(state="offline")
     transaction.execute(dequeue, {"id": rollout.id, "waves": waves})
@@ -94,6 +99,7 @@ def _bring_into_step(
     found = placements.by_keys(transaction.connection, [(one, service) for one in ids]).values()
     for placement in found:
         placements.take_edition(placement, edition)
+        placement.chosen_by = placement.chosen_by if rollout.cause in MOVES else rollout.id
     placements.save(transaction, found)
 
 

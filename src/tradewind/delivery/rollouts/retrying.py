@@ -10,6 +10,7 @@ from tradewind.delivery.tables import IS_OPEN, rollouts, targets
 from tradewind.delivery.values import Resolver
 from tradewind.errors import Conflict
 from tradewind.fleet import clusters
+from tradewind.fleet.selectors import matches
 from tradewind.storage.database import Transaction
 
 _FAILED = OF_ROLLOUT & (targets.c.state == "failed")
@@ -81,7 +82,8 @@ def _bring_up_to_date(transaction: Transaction, rollout: Rollout) -> None:
     for row in connection.execute(query, {"id": rollout.id}).all():
         cluster, placement = fleet.get(row.cluster_id), current.get(row.cluster_id)
         state, inputs = row.state, row.inputs
-        if not cluster or not (placement or rollout.is_deploy or state == "removed"):
+        has_nothing = not (placement or rollout.is_deploy or state == "removed")
+        if not cluster or has_nothing or _lacks_approval(rollout, row.wave, cluster):
             state = "left"
         elif rollout.is_deploy:
             if record.group_of(cluster.name, cluster.labels) != row.group_name:
@@ -106,3 +108,12 @@ def _bring_up_to_date(transaction: Transaction, rollout: Rollout) -> None:
         )
     placements.store_inputs(transaction, stored)
     transaction.update(targets, changes)
+
+
+def _lacks_approval(rollout: Rollout, wave: int, cluster: clusters.Cluster) -> bool:
+    """Whether new labels have put it under a compulsory approval that no wave before it has."""
+    plan, stage = rollout.plan, rollout.plan.waves[wave].stage
+    is_guarded = any(matches(g.clusters, cluster.labels) for g in plan.stages[stage].guards or ())
+    return is_guarded and not any(
+        one.compulsory for one in plan.waves[plan.span(stage).start : wave + 1]
+    )

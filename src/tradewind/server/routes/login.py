@@ -49,7 +49,7 @@ async def callback(
     if not state:
         return PlainTextResponse(f"The sign-in failed: {error or 'no state'}\n", 400, _UNKEPT)
     result = urlencode({"state": state, "code": code, "error": error})
-    if port := int(state.partition(".")[0]):
+    if 0 < (port := int(state.partition(".")[0])) < 2**16:
         return RedirectResponse(f"http://127.0.0.1:{port}/?{result}", 303, _UNKEPT)
     advice = "If you started this with `tradewind login`, paste this line there. Give it to nobody."
     return PlainTextResponse(f"{advice}\n\n{result}\n", headers=_UNKEPT)
