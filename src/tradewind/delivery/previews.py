@@ -104,6 +104,7 @@ def prepare(
         if draft.record.name != service:
             raise Invalid(f"the draft is for {draft.record.name}, not for {service}")
         record, version = draft.record, publishing.admit(connection, draft, request.version, caller)
+        version = catalog.pinned(connection, version)
         admission.check_record(connection, record, caller)
     else:
         record = catalog.record(connection, service)

@@ -62,7 +62,7 @@ def admit(connection: sa.Connection, draft: Draft, name: str, caller: Caller) ->
     query = sa.select(sources.c.expressions).where(sources.c.digest == content.source)
     if not (source := connection.execute(query).first()):
         raise NotFound(f"the source {content.source} has not been uploaded")
-    return catalog.pinned(connection, Version(name, content, float("inf"), source.expressions))
+    return Version(name, content, float("inf"), source.expressions)
 
 
 def publish(
@@ -138,7 +138,7 @@ def _store_record(transaction: Transaction, record: ServiceRecord, caller: Calle
     """Returns how many of its clusters change group."""
     connection = transaction.connection
     old = connection.execute(sa.select(services).where(services.c.name == record.name)).first()
-    former = catalog.record_if_any(connection, record.name)
+    former = catalog.parse_record(old.record) if old else None
     teams = admission.require_owner(connection, record, caller)
     row = {
         "name": record.name,

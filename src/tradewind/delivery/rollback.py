@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from functools import cache
 from math import inf
+from operator import itemgetter
 
 import sqlalchemy as sa
 from msgspec.structs import replace
@@ -75,12 +76,9 @@ def _on_newest_version(found: list[Placement], deployed: Deployed) -> list[Place
 
     newest = []
     for group in _by_group(found).values():
-        first = max(group, key=recency)
-        newest += [
-            p
-            for p in group
-            if (name_of(p.version), recency(p)) == (name_of(first.version), recency(first))
-        ]
+        ranks = [(recency(placement), name_of(placement.version)) for placement in group]
+        top = max(ranks, key=itemgetter(0))
+        newest += [placement for placement, rank in zip(group, ranks, strict=True) if rank == top]
     return newest
 
 
@@ -94,9 +92,8 @@ def _previous(placement: Placement, defaults: list[str]) -> str | None:
     if is_back and version not in defaults:
         version = last_named(defaults, name_of(version)) or version
     earlier = defaults[: defaults.index(version)] if version in defaults else None
-    if earlier and name_of(earlier[-1]) == name_of(
-        version
-    ):  # it may have been away for that config
+    # It may have been away for its group's config before this one.
+    if earlier and name_of(earlier[-1]) == name_of(version):
         return earlier[-1]
     if own := [one for one in placement.good_versions if one != placement.version]:
         return own[-1]

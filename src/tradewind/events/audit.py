@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel, Field
 
-from tradewind.events.log import append, event, events
+from tradewind.events.log import append, event, events, page
 from tradewind.storage.database import Transaction
 from tradewind.storage.views import Time, View
 
@@ -48,8 +48,7 @@ def record_refusal(transaction: Transaction, actor: str, **about: str | None) ->
 
 
 def search(connection: sa.Connection, asked: Search) -> list[Entry]:
-    """Oldest first: those that follow the cursor `after` or, without one, the latest."""
-    query = sa.select(events).where(events.c.address.is_not(None)).limit(asked.limit)
+    query = sa.select(events).where(events.c.address.is_not(None))
     for name in ("actor", "service", "cluster", "address"):
         if value := getattr(asked, name):
             query = query.where(events.c[name] == value)
@@ -60,11 +59,7 @@ def search(connection: sa.Connection, asked: Search) -> list[Entry]:
         query = query.where(events.c.at >= asked.since.timestamp())
     if asked.until:
         query = query.where(events.c.at < asked.until.timestamp())
-    if asked.after is None:
-        query = query.order_by(events.c.id.desc())
-    else:
-        query = query.where(events.c.id > asked.after).order_by(events.c.id)
-    return sorted(map(_entry, connection.execute(query)), key=lambda entry: entry.id)
+    return [_entry(row) for row in page(connection, query, asked.after, asked.limit)]
 
 
 def _entry(row: sa.Row[*tuple[Any, ...]]) -> Entry:

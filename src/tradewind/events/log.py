@@ -27,7 +27,8 @@ events = sa.Table(
     sqlite_autoincrement=True,
 )
 # The actors that stand for no token.
-UNATTENDED = SERVER, AGENT, NOBODY = ("server", "agent", "nobody")
+SERVER, NOBODY = "server", "nobody"
+UNATTENDED = (SERVER, "agent", NOBODY)
 # Only the audit log shows these. Whoever knows a source's digest can publish it, and so read it.
 _CONFIDENTIAL = sa.or_(
     *(
@@ -82,16 +83,22 @@ def read(
     types: Collection[str] = (),
     limit: int = 100,
 ) -> Sequence[Event]:
-    """Oldest first: those that follow the cursor `after` or, without one, the latest."""
-    query = sa.select(events).where(~_CONFIDENTIAL).limit(limit)
+    query = sa.select(events).where(~_CONFIDENTIAL)
     if service:
         query = query.where(events.c.service == service)
     if cluster:
         query = query.where(events.c.cluster == cluster)
     if types:
         query = query.where(events.c.type.in_(types))
+    return [Event.model_validate(row) for row in page(connection, query, after, limit)]
+
+
+def page(
+    connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], after: int | None, limit: int
+) -> Sequence[sa.Row[*tuple[Any, ...]]]:
+    """Oldest first: those that follow the cursor `after` or, without one, the latest."""
     if after is None:
-        query = query.order_by(events.c.id.desc())
-    else:
-        query = query.where(events.c.id > after).order_by(events.c.id)
-    return sorted(map(Event.model_validate, connection.execute(query)), key=lambda e: e.id)
+        return connection.execute(query.order_by(events.c.id.desc()).limit(limit)).all()[::-1]
+    return connection.execute(
+        query.where(events.c.id > after).order_by(events.c.id).limit(limit)
+    ).all()
