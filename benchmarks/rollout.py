@@ -5,7 +5,6 @@ import asyncio
 import gc
 import json
 import math
-import resource
 import socket
 import sys
 import time
@@ -17,6 +16,7 @@ from typing import Any
 
 import uvloop
 
+from tradewind import open_files
 from tradewind.cli.publishing import upload
 from tradewind.delivery import service_file
 from tradewind.protocol.messages import Assignment
@@ -48,7 +48,7 @@ class Crowd:
         for name, token in tokens.items():
             agent = SimulatedAgent(name, self._hear)
             self._running.append(self._tasks.create_task(agent.run(route, token)))
-            await agent.connected.wait()
+            await asyncio.sleep(0.002)
 
     def stop(self) -> None:
         for task in self._running:
@@ -73,7 +73,8 @@ class Crowd:
 async def all_healthy(agents: Iterable[SimulatedAgent]) -> float:
     """They all report at once. Returns when the last report had left."""
     for agent in agents:
-        await agent.report(SERVICE, "healthy")
+        agent.report(SERVICE, "healthy")
+        await asyncio.sleep(0)  # in which it is sent
     return time.perf_counter()
 
 
@@ -135,7 +136,7 @@ class Bench:
             touched += agents
             await all_healthy(agents[:-1] if number == failing_wave else agents)
         await self.await_rollout(rollout_id, healthy=len(touched) - 1)
-        await touched[-1].report(SERVICE, "failed", "it crashed")
+        touched[-1].report(SERVICE, "failed", "it crashed")
         reported = time.perf_counter()
         returning, told = await self.next_wave(self.good, "rollback", len(touched))
         require(set(returning) == set(touched), "other clusters were rolled back")
@@ -187,8 +188,7 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=100)
     parser.add_argument("--postgresql", action="store_true", help="in place of SQLite")
     options = parser.parse_args()
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    open_files.raise_limit()
     with ExitStack() as stack:
         database = ["--database", stack.enter_context(postgres())] if options.postgresql else []
         sandbox = stack.enter_context(Sandbox())

@@ -26,6 +26,9 @@ async def main(port: int, wave: int) -> None:
         told = messages.Desired([messages.Assignment("app", str(rounds), 1, "install", inputs)])
         for socket in sockets:
             await socket.send(messages.encode(told))
+        if rounds % (messages.REPORT_WINDOW - 2) == 0:
+            for socket in sockets:
+                await socket.send(messages.encode(messages.Recorded(rounds)))
 
     async def listen(socket: ServerConnection) -> None:
         nonlocal heard

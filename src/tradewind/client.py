@@ -2,10 +2,13 @@
 
 import json
 import os
+import random
 import ssl
+import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from http.client import HTTPException
+from math import inf
 from typing import Any
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlencode
@@ -22,11 +25,15 @@ from tradewind.transport import Route
 
 DEFAULT_SERVER = "http://127.0.0.1:8420"
 TIMEOUT_SECONDS = 180
+# For how long a server that is overloaded is asked again.
+PATIENCE_SECONDS = 30
+PAGE_SIZE = 5000
 _ERRORS = {
     401: errors.Unauthenticated,
     403: errors.Forbidden,
     404: errors.NotFound,
     409: errors.Conflict,
+    429: errors.Overloaded,
     **dict.fromkeys([502, 503, 504], errors.Unavailable),
 }
 
@@ -73,15 +80,41 @@ class Api:
     def get(self, *path: object, **query: object) -> Any:
         return self.call("GET", *path, query=query)
 
+    def all(self, *path: object, limit: int | None = None, **query: object) -> list[Any]:
+        """Page after page, up to `limit` items."""
+        url, items = self._url(path, query | {"limit": min(limit or PAGE_SIZE, PAGE_SIZE)}), []
+        while True:
+            page, link = self._persist("GET", url, None)
+            items += page
+            if not link or len(items) >= (limit or inf):
+                return items[:limit]
+            url = url.partition("?")[0] + "?" + link.partition("?")[2].partition(">")[0]
+
     def post(self, *path: object, **body: object) -> Any:
         return self.call("POST", *path, body=body)
 
     def call(
         self, method: str, *path: object, body: Any = None, query: dict[str, object] | None = None
     ) -> Any:
+        return self._persist(method, self._url(path, query or {}), body)[0]
+
+    def _url(self, path: tuple[object, ...], query: dict[str, object]) -> str:
         url = "/".join([self.server, "api/v1", *(quote(str(step), safe="") for step in path)])
-        if given := {key: value for key, value in (query or {}).items() if value is not None}:
-            url += "?" + urlencode(given)
+        given = {key: value for key, value in query.items() if value is not None}
+        return f"{url}?{urlencode(given)}" if given else url
+
+    def _persist(self, method: str, url: str, body: Any) -> tuple[Any, str | None]:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return self._send(method, url, body)
+            except errors.Overloaded:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(random.uniform(0.5, 1.5))
+
+    def _send(self, method: str, url: str, body: Any) -> tuple[Any, str | None]:
+        """The answer, and its link to the next page."""
         is_raw = isinstance(body, bytes)
         request = Request(
             url, body if is_raw or body is None else json.dumps(body).encode(), method=method
@@ -92,7 +125,7 @@ class Api:
         request.add_unredirected_header("Authorization", f"Bearer {self.token}")
         try:
             with self._opener.open(request, timeout=TIMEOUT_SECONDS) as response:
-                return json.loads(response.read() or "null")
+                return json.loads(response.read() or "null"), response.headers["Link"]
         except HTTPError as error:
             raise _ERRORS.get(error.code, errors.Invalid)(_detail(error)) from None
         except (OSError, HTTPException) as error:

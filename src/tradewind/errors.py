@@ -38,6 +38,10 @@ class Unavailable(TradewindError):
     """It may work later."""
 
 
+class Overloaded(Unavailable):
+    """It was not begun, so it is safe to ask again."""
+
+
 def near_miss(word: str, known: Iterable[str]) -> str:
     """A suffix for a message that suggests what was meant, or nothing."""
     from difflib import get_close_matches

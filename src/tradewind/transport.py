@@ -4,6 +4,7 @@ import ipaddress
 import os
 import ssl
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import urlsplit
 
 from tradewind.errors import Invalid
@@ -25,6 +26,11 @@ def is_exposed(url: str) -> bool:
     except ValueError:
         return True
     return parts.scheme != "https" and not is_loopback(parts.hostname or "")
+
+
+@cache
+def _context(ca: str | None) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=ca)
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class Route:
         if not self.is_encrypted:
             return None
         try:
-            return ssl.create_default_context(cafile=self.ca)
+            return _context(self.ca)
         except OSError as error:
             raise Invalid(f"cannot read the certificates in {self.ca}: {error.strerror}") from None
 

@@ -7,6 +7,7 @@ from tradewind.delivery import assignments, catalog
 from tradewind.delivery.explain import explain
 from tradewind.errors import Conflict, Invalid
 from tradewind.fleet import clusters
+from tradewind.protocol.parcels import Sealer
 
 VALUES = {"level": "${{ config.level }}"}
 
@@ -127,7 +128,7 @@ def test_a_conflict_is_refused_at_the_push_or_else_fails_only_what_reads_it(desk
 def opened(desk, name, keys):
     cluster = desk.read(clusters.find, name).id
     found = desk.read(assignments.desired, whole=[cluster], changed=[])
-    desk.read(assignments.enclose_secrets, found, desk.key, {cluster: keys.public})
+    desk.read(assignments.enclose_secrets, found, desk.key, {cluster: Sealer(keys.public)})
     [told] = found[cluster].assignments
     return list(keys.open(told.parcel, told.inputs).values())
 

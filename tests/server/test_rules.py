@@ -45,7 +45,11 @@ WRITES = {
     "deployer": r"services/.*|rollouts/.*|releases",
     "owner": r"publications|config|sources/.*",
 }
-READS = {"anyone": r"/healthz|login/.*", "deployer": r".*/logs", "administrator": r"audit|tokens"}
+READS = {
+    "anyone": r"/healthz|/readyz|login/.*",
+    "deployer": r".*/logs",
+    "administrator": r"audit|tokens",
+}
 
 
 def expected_role(method, path):
@@ -113,7 +117,7 @@ def test_each_route_admits_only_those_whom_its_rule_names(scene):
         role = expected_role(method, path)
         assert operation.get("x-role") == role, f"{method} {path}"
         assert bool(operation.get("security")) == (role != "anyone")
-        for name, secret in secrets.items() if path != "/healthz" else ():
+        for name, secret in secrets.items() if not path.startswith("/") else ():
             names = {
                 "service": "app",
                 "cluster": "gone",
@@ -143,7 +147,7 @@ def test_each_route_admits_only_those_whom_its_rule_names(scene):
 
 def test_a_route_with_no_rule_is_refused_even_to_an_administrator(desk):
     server = Server(
-        database=desk.database, key=desk.key, hub=None, refusals=Refusals(desk.database)
+        database=desk.database, key=desk.key, replica="", hub=None, refusals=Refusals(desk.database)
     )
     app = create_app(server)
     app.get("/api/v1/forgotten")(lambda: "reached")

@@ -31,7 +31,11 @@ def read(database, **filters):
 def test_the_migrations_build_the_tables_that_the_code_uses(database):
     migrate(database)
     with database.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        found = compare_metadata(MigrationContext.configure(connection), metadata)
+    unchecked = [key for t in metadata.tables.values() for key in t.foreign_keys if key.info]
+    assert sorted((kind, one.name) for kind, one in found) == sorted(
+        ("add_fk", key.constraint.name) for key in unchecked
+    )
 
 
 def test_a_database_from_a_newer_release_is_refused(database):
@@ -87,7 +91,7 @@ def test_ticks_run_once_committed_and_lose_no_wake_up(database, monkeypatch):
         if ran.count(entity) == 1 and entity == 1:
             ticks.wake(transaction, "test", [1])
 
-    with runner.running(database, {"test": handle}):
+    with runner.running(database, {"test": handle}, "test"):
         with pytest.raises(ZeroDivisionError), database.write() as transaction:
             ticks.wake(transaction, "test", [9])
             raise ZeroDivisionError
@@ -112,7 +116,7 @@ def test_a_timed_tick_and_a_failed_one_run_later(database, monkeypatch):
 
     with database.write() as transaction:  # before the engine starts, as after a restart
         ticks.wake_at(transaction, ticks.Tick("test", 1), due)
-    with runner.running(database, {"test": handle}):
+    with runner.running(database, {"test": handle}, "test"):
         eventually(lambda: read(database))
     assert len(ran) >= 2
     assert min(ran) >= due

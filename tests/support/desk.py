@@ -47,6 +47,7 @@ from tradewind.protocol.messages import REMOVALS, Report
 from tradewind.render.source import Chart, pack
 from tradewind.storage.database import Database, metadata, sqlite_url
 from tradewind.storage.keys import ServerKey
+from tradewind.storage.paging import Page
 
 ADMIN = Caller("admin", admin=True)
 DIGEST, PACKED = pack(Chart({"Chart.yaml": b"name: c"}))
@@ -104,11 +105,12 @@ class Desk:
         names = [f"{prefix}{number}" for number in range(count)]
         with self.write() as transaction:
             added = [clusters.add(transaction, name, labels, actor="admin") for name in names]
-            membership.set_online(transaction, {cluster.id: True for cluster in added})
+            membership.connect(transaction, "desk", {cluster.id: None for cluster in added})
         return names
 
     def connect(self, *names, online=True):
-        self.do(membership.set_online, {self.read(clusters.find, n).id: online for n in names})
+        change = membership.connect if online else membership.disconnect
+        self.do(change, "desk", {self.read(clusters.find, name).id: None for name in names})
 
     def disconnect(self, *names):
         self.connect(*names, online=False)
@@ -116,12 +118,9 @@ class Desk:
     def restart_server(self, down=0):
         """Returns the clusters that were connected."""
         self.database.up_since = self.now = self.now + down + 0.001
-        connected = [cluster for cluster in self.read(clusters.active) if cluster.online]
-        with self.write() as transaction:
-            transaction.now = self.database.up_since
-            clusters.set_online(transaction, {cluster.id: False for cluster in connected})
-        self.tick()
-        return [cluster.name for cluster in connected]
+        connected = [cluster.name for cluster in self.read(clusters.active) if cluster.online]
+        self.do(membership.cut_off, "desk")
+        return connected
 
     def label(self, name, **changes):
         def relabel(transaction):
@@ -212,7 +211,7 @@ class Desk:
         return self.do(apply)
 
     def seal(self, value, *services):
-        return sealing.seal(self.key.public, services or ["app"], value.encode())
+        return sealing.seal(self.read(self.key.public), services or ["app"], value.encode())
 
     def push(self, root=None, **folders):
         """A whole tree. Returns the clusters that it affects, by service."""
@@ -326,7 +325,7 @@ class Desk:
         return self.read(views.rollout, rollout_id, limit=10_000)
 
     def rollouts(self):
-        return self.read(views.recent, None, 1000)
+        return self.read(views.recent, Page(1000))
 
     def state(self, rollout_id):
         return self.rollout(rollout_id).state

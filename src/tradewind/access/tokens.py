@@ -15,6 +15,7 @@ from tradewind.documents.models import Document
 from tradewind.errors import Conflict, NotFound, Unauthenticated
 from tradewind.events.log import UNATTENDED, append, event
 from tradewind.storage.database import Transaction, metadata
+from tradewind.storage.paging import Page
 from tradewind.storage.views import Time, View
 
 tokens = sa.Table(
@@ -138,9 +139,9 @@ def has_admin(transaction: Transaction) -> bool:
     return transaction.execute(query).first() is not None
 
 
-def list_all(connection: sa.Connection) -> list[Token]:
+def list_all(connection: sa.Connection, page: Page) -> list[Token]:
     query = sa.select(tokens).where(tokens.c.connection.is_(None) | _is_valid(time.time()))
-    rows = connection.execute(query.order_by(tokens.c.name, tokens.c.created_at))
+    rows = page.rows(connection, query, *tokens.c["name", "created_at"])
     return [Token.model_validate(row) for row in rows]
 
 

@@ -34,7 +34,9 @@ async def answer(context: Context, installation: Installation, question: Questio
             return await check_jobs.run(context, installation, inputs.policy, question.job)
         case "logs", _:
             return await logs(context, installation)
-    return None
+        case "ping", _:
+            return None
+    raise Invalid(f"this cluster's agent is too old to answer `{question.topic}`; upgrade it")
 
 
 async def rehearse(

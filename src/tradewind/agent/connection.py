@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
 
+from tradewind import __version__
 from tradewind.agent import records
 from tradewind.agent.parcels import KeyPair
 from tradewind.agent.reconciler import Link
@@ -61,7 +62,9 @@ class _SocketLink:
     async def __aiter__(self) -> AsyncIterator[messages.ToAgent]:
         with suppress(ConnectionClosed):
             while True:
-                yield messages.decode_for_agent(await self.socket.recv(decode=False))
+                if message := messages.decode_for_agent(await self.socket.recv(decode=False)):
+                    yield message
+                del message  # or the last source would stay in memory while we idle
 
     async def send(self, message: messages.ToServer) -> None:
         with suppress(ConnectionClosed):  # the reader notices, and all is said again on reconnect
@@ -84,6 +87,8 @@ async def stay_connected(
         messages.JOIN_HEADER: join_token,
         messages.UID_HEADER: uid,
         messages.KEY_HEADER: public_key,
+        messages.RELEASE_HEADER: f"{messages.RELEASE} {__version__}",
+        messages.INSTANCE_HEADER: os.urandom(8).hex(),
     }
     ceiling = 0.25
     while True:
@@ -104,7 +109,7 @@ async def stay_connected(
                 raise Unauthenticated(f"the server refused this agent: {socket.close_reason}")
             if socket.close_code == messages.REPLACED:
                 raise Conflict("another agent has connected for this cluster")
-            log.warning("lost the connection to %s", server)
+            log.warning("lost the connection to %s: %s", server, socket.close_reason or "it closed")
         except InvalidURI:
             raise Invalid(f"{server} is not an http:// or https:// address") from None
         except ssl.SSLCertVerificationError as error:

@@ -4,8 +4,6 @@ import subprocess
 import sys
 from dataclasses import dataclass, field
 
-import msgspec
-
 from tradewind.errors import Invalid
 from tradewind.protocol.messages import Inputs
 
@@ -30,17 +28,9 @@ class KeyPair:
 
     def open(self, parcel: bytes, inputs: Inputs) -> dict[str, str]:
         """Each secret's value, by its stand-in."""
-        import pyrage
+        from tradewind.protocol.parcels import unseal
 
-        try:
-            data = parcel and pyrage.decrypt(
-                parcel, [pyrage.x25519.Identity.from_str(self.private)]
-            )
-        except (pyrage.DecryptError, pyrage.IdentityError):
-            raise Invalid(
-                "its secrets were sealed for another key; join again with `tradewind cluster token`"
-            ) from None
-        values = msgspec.msgpack.decode(data, type=dict[str, str]) if data else {}
+        values = unseal(parcel, self.private) if parcel else {}
         if missing := sorted(inputs.secrets.keys() - values.keys()):
             raise Invalid(f"the present config has no secret {missing[0]} for it on this cluster")
         return {stand_in: values[name] for name, stand_in in inputs.secrets.items()}

@@ -12,6 +12,7 @@ from tradewind.agent.context import Context
 from tradewind.agent.installation import Installation
 from tradewind.agent.observer import Observer
 from tradewind.agent.parcels import KeyPair
+from tradewind.agent.reporting import Reporter
 from tradewind.agent.turns import Turns
 from tradewind.agent.worker import Worker, resumed_assignment
 from tradewind.errors import Invalid, TradewindError, Unavailable
@@ -25,8 +26,7 @@ from tradewind.protocol.messages import (
     Fetch,
     Fetched,
     Question,
-    Report,
-    Reports,
+    Recorded,
     ToAgent,
     ToServer,
 )
@@ -73,8 +73,7 @@ class Reconciler:
         self._link: Link | None = None
         self._fetches: dict[str, asyncio.Future[Fetched | None]] = {}
         self._sent_along: dict[str, bytes] = {}
-        self._unsent: dict[str, Report] = {}
-        self._has_unsent = asyncio.Event()
+        self._reporter = Reporter()
 
     async def resume(self) -> None:
         """Takes up the services that the cluster has records of. It needs no server."""
@@ -88,10 +87,7 @@ class Reconciler:
 
     async def serve(self, link: Link) -> None:
         self._link = link
-        for worker in self._workers.values():
-            if worker.report:
-                self._publish(worker.report)
-        self._has_unsent.set()  # even with nothing to say: our first word makes the cluster online
+        self._reporter.begin(worker.report for worker in self._workers.values() if worker.report)
         replies = {asyncio.create_task(self._send_reports(link))}
         arriving: deque[Assignment] = deque()
         try:
@@ -105,6 +101,8 @@ class Reconciler:
                             self._assign(arriving.popleft())
                     case Fetched() if waiting := self._fetches.pop(message.digest, None):
                         waiting.set_result(message)
+                    case Recorded():
+                        self._reporter.hear(message)
                     case Question():
                         replies.add(reply := asyncio.create_task(self._answer(link, message)))
                         reply.add_done_callback(replies.discard)
@@ -130,7 +128,11 @@ class Reconciler:
 
     def _start(self, installation: Installation, assignment: Assignment) -> None:
         worker = self._workers[assignment.service] = Worker(
-            self._context, installation, assignment, peers=self._workers, publish=self._publish
+            self._context,
+            installation,
+            assignment,
+            peers=self._workers,
+            publish=self._reporter.publish,
         )
         self._tasks.create_task(self._work(worker))
 
@@ -144,16 +146,9 @@ class Reconciler:
             except TradewindError as error:
                 log.warning("cannot delete our RoleBinding in %s: %s", namespace, error)
 
-    def _publish(self, report: Report) -> None:
-        self._unsent[report.service] = report
-        self._has_unsent.set()
-
     async def _send_reports(self, link: Link) -> None:
         while True:
-            await self._has_unsent.wait()
-            self._has_unsent.clear()
-            reports, self._unsent = self._unsent, {}
-            await link.send(Reports(list(reports.values())))
+            await link.send(await self._reporter.next_batch())
             await asyncio.sleep(
                 BUSY_BATCH_SECONDS if self._context.deploys.is_busy else BATCH_SECONDS
             )

@@ -18,7 +18,7 @@ Context = Annotated[
     str | None, typer.Option(help="The kubeconfig's context, if not the current one.")
 ]
 Expires = Annotated[str, typer.Option(help="How long the join token can be used.")]
-_COLUMNS = ["name", "state", "agentless", "labels"]
+_COLUMNS = ["name", "state", "agentless", "agent_version", "labels"]
 
 
 @cluster.command()
@@ -84,10 +84,13 @@ def manifest(
 def list_clusters(
     selector: Annotated[str, typer.Option("--selector", "-l", help="Such as env=prod.")] = "*",
     archived: Annotated[bool, typer.Option("--archived", help="Removed clusters instead.")] = False,
+    online: Annotated[bool | None, typer.Option("--online/--offline", help="Only those.")] = None,
     output: Format = "text",
 ) -> None:
     """List clusters."""
-    rows = Api.from_environment().get("clusters", selector=selector, archived=archived)
+    rows = Api.from_environment().all(
+        "clusters", selector=selector, archived=archived, online=online
+    )
     show_rows(output, list(map(_with_state, rows)), _COLUMNS, empty="No clusters.")
 
 
@@ -95,7 +98,7 @@ def list_clusters(
 def show_cluster(name: Name, output: Format = "text") -> None:
     """Show a cluster and its services."""
     api = Api.from_environment()
-    result = _with_state(api.get("clusters", name)) | {"services": api.get("status", cluster=name)}
+    result = _with_state(api.get("clusters", name)) | {"services": api.all("status", cluster=name)}
     if output == "json":
         return show(output, result, "")
     show_rows(output, [result], _COLUMNS, empty="")

@@ -137,7 +137,7 @@ def show_values(
     output: Format = "text",
 ) -> None:
     """Show each value, with the file that it comes from."""
-    rows = Api.from_environment().get("config", "values", cluster=cluster, revision=revision)
+    rows = Api.from_environment().all("config", "values", cluster=cluster, revision=revision)
     errors = [row["error"] for row in rows if row["error"]]
     if output != "json":
         rows = [
@@ -155,7 +155,7 @@ def history(
     limit: Annotated[int, typer.Option(min=1, max=10_000)] = 50, output: Format = "text"
 ) -> None:
     """List revisions, newest first."""
-    rows = Api.from_environment().get("config", "revisions", limit=limit)
+    rows = Api.from_environment().all("config", "revisions", limit=limit)
     show_rows(output, rows, ["number", "pushed_at", "pushed_by"], empty="Nothing has been pushed.")
 
 

@@ -3,13 +3,14 @@
 import signal
 import sys
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tradewind.cli import follow
-from tradewind.cli.output import Format, note, show
+from tradewind.cli.output import Format, count, note, show
 from tradewind.cli.processes import parse_address
 from tradewind.cli.publishing import upload
 from tradewind.client import Api
@@ -39,18 +40,40 @@ def demo(
     listen: Annotated[
         str, typer.Option(metavar="HOST:PORT", help="Port 0 picks a free one.")
     ] = "127.0.0.1:0",
+    simulate: Annotated[
+        int, typer.Option(min=0, max=20_000, metavar="N", help="Add so many simulated clusters.")
+    ] = 0,
+    slowness: Annotated[float, typer.Option(min=0, help="Seconds that those take to apply.")] = 2,
+    failures: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of installs that fail on those.")
+    ] = 0,
+    drops: Annotated[
+        float, typer.Option(min=0, help="How often an hour each loses its connection.")
+    ] = 0,
     output: Format = "text",
 ) -> None:
     """Start three local clusters and a server, then ship a good version and a broken one."""
     from tradewind.sandbox.fleet import Sandbox
+    from tradewind.sandbox.simulator import Behaviour, start_aside
 
     address = parse_address(listen)
+    behaviour = Behaviour(apply_seconds=slowness, failures=failures, drops_an_hour=drops)
     stop_signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     for number in stop_signals:
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), Sandbox() as sandbox:
         try:
-            _run(sandbox, kubeconfig or [], address, output)
+            kubeconfigs = _run(sandbox, kubeconfig or [], address)
+            if simulate:
+                note(f"\nAdding {count(simulate, 'simulated cluster')}, labelled simulated=true.")
+                labels = cycle(_LABELS)
+                start_aside(
+                    sandbox.api,
+                    behaviour,
+                    {f"sim-{n + 1:05}": next(labels) for n in range(simulate)},
+                )
+            _hand_over(sandbox.api, kubeconfigs, output, are_own=bool(kubeconfig))
+            sandbox.processes.watch_over()
         finally:
             for number in stop_signals:  # a second Ctrl-C must not cut the clean-up short
                 signal.signal(number, signal.SIG_IGN)
@@ -59,7 +82,7 @@ def demo(
                 _leave(sandbox)
 
 
-def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int], output: str) -> None:
+def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int]) -> list[Path]:
     from tradewind.delivery import service_file
     from tradewind.sandbox import DEMO_SERVICE
     from tradewind.sandbox.guests import check_unmanaged
@@ -84,11 +107,18 @@ def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int], output: 
     draft["content"]["values"]["image"] = "busybox:crash"
     _ship(api, draft, BROKEN, "A broken image", expected="rolled_back")
     note("It was caught on the first cluster and rolled back. No other cluster saw it.")
+    return kubeconfigs
+
+
+def _hand_over(api: Api, kubeconfigs: list[Path], output: str, *, are_own: bool) -> None:
+    from tradewind.sandbox import DEMO_SERVICE
 
     result = {"server": api.server, "token": api.token, "kubeconfigs": list(map(str, kubeconfigs))}
     lines = [
         "",
-        f"These are your own clusters. Ctrl-C removes {SERVICE} from them." if own else _SIMULATED,
+        f"These are your own clusters. Ctrl-C removes {SERVICE} from them."
+        if are_own
+        else _SIMULATED,
         "In another terminal:",
         "",
         f"export TRADEWIND_SERVER={api.server}",
@@ -96,6 +126,7 @@ def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int], output: 
         f"export KUBECONFIG={kubeconfigs[0].resolve()}",
         f'export PATH="{Path(sys.executable).parent}:$PATH"',
         "",
+        "tradewind summary",
         "tradewind status",
         "tradewind rollout list",
         f"tradewind explain {SERVICE} c1",
@@ -109,7 +140,6 @@ def _run(sandbox: "Sandbox", own: list[Path], address: tuple[str, int], output: 
     show(output, result, "\n".join(lines))
     if output == "json":
         note(lines[1])
-    sandbox.processes.watch_over()
 
 
 def _ship(api: Api, draft: Any, version: str, message: str, *, expected: str) -> None:
@@ -126,7 +156,7 @@ def _leave(sandbox: "Sandbox") -> None:
     if not sandbox.has_server:
         return
     try:
-        for name in {row["service"] for row in sandbox.api.get("status")}:
+        for name in {row["service"] for row in sandbox.api.all("status")}:
             # What the user deployed meanwhile is theirs to keep.
             started = sandbox.api.post("services", name, "remove", keepObjects=name != SERVICE)
             note(follow.summary(follow.watch(sandbox.api, started["id"])))

@@ -14,6 +14,7 @@ from tradewind.cli import (
     config,
     demo,
     login,
+    operations,
     processes,
     publishing,
     rollouts,
@@ -26,7 +27,7 @@ from tradewind.cli.output import note
 from tradewind.errors import TradewindError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (demo, processes, login, publishing, changes, settings, status, audit):
+for module in (demo, processes, login, publishing, changes, settings, status, audit, operations):
     app.add_typer(module.commands)
 app.add_typer(clusters.cluster, name="cluster")
 app.add_typer(config.config, name="config")
@@ -34,6 +35,7 @@ app.add_typer(settings.connection, name="connection")
 app.add_typer(settings.freeze, name="freeze")
 app.add_typer(settings.grant, name="grant")
 app.add_typer(secrets.key, name="key")
+app.add_typer(operations.recovery, name="recovery")
 app.add_typer(rollouts.rollout, name="rollout")
 app.add_typer(secrets.secret, name="secret")
 app.add_typer(tokens.token, name="token")

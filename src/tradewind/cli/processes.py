@@ -4,13 +4,20 @@ import ipaddress
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from tradewind.cli.output import Format
 
 commands = typer.Typer()
+DEFAULT_DATA = Path("tradewind-data")
+Data = Annotated[Path, typer.Option(help="The server's folder, for the database and the key.")]
+DatabaseUrl = Annotated[
+    str | None,
+    typer.Option(envvar="TRADEWIND_DATABASE", help="postgresql://..., in place of SQLite."),
+]
+KeyFile = Annotated[Path | None, typer.Option(help="The server's age key. By default DATA/key.")]
 
 
 def parse_address(listen: str) -> tuple[str, int]:
@@ -22,15 +29,10 @@ def parse_address(listen: str) -> tuple[str, int]:
 
 @commands.command()
 def server(
-    data: Annotated[Path, typer.Option(help="The folder for the database and the keys.")] = Path(
-        "tradewind-data"
-    ),
+    data: Data = DEFAULT_DATA,
     listen: Annotated[str, typer.Option(metavar="HOST:PORT")] = "127.0.0.1:8420",
-    database: Annotated[
-        str | None,
-        typer.Option(envvar="TRADEWIND_DATABASE", help="postgresql://..., in place of SQLite."),
-    ] = None,
-    key: Annotated[Path | None, typer.Option(help="Its age key. By default DATA/key.")] = None,
+    database: DatabaseUrl = None,
+    key: KeyFile = None,
     tls_cert: Annotated[
         Path | None, typer.Option(help="A PEM certificate chain, for https.")
     ] = None,
@@ -41,6 +43,16 @@ def server(
     allow_command: Annotated[
         list[str] | None,
         typer.Option(help="A credential plug-in that agentless clusters' kubeconfigs may run."),
+    ] = None,
+    keep_history: Annotated[
+        str, typer.Option(help="How long rollouts and events are kept.")
+    ] = "30d",
+    keep_audit: Annotated[str, typer.Option(help="How long the audit log is kept.")] = "400d",
+    drain: Annotated[
+        str, typer.Option(help="After SIGTERM, how long it serves on while /readyz fails.")
+    ] = "0s",
+    log_format: Annotated[
+        Literal["json", "text"] | None, typer.Option(help="By default text, only on a terminal.")
     ] = None,
     output: Format = "text",
 ) -> None:
@@ -53,14 +65,25 @@ def server(
             ipaddress.ip_network(network)
     except ValueError as error:
         raise typer.BadParameter(f"--trusted-proxy: {error}") from None
+    from tradewind.delivery.retention import Limits
+    from tradewind.documents import durations
+    from tradewind.server.installation import Installation
     from tradewind.server.main import Options, main
 
+    try:
+        retention = Limits(durations.seconds(keep_history), durations.seconds(keep_audit))
+        drain_seconds = durations.seconds_or_zero(drain)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+    if min(retention) < 3600:
+        raise typer.BadParameter("--keep-history and --keep-audit must be at least 1h")
     options = Options(
-        data=data,
+        installation=Installation(data, database, key),
+        log_style=log_format or ("text" if sys.stderr.isatty() else "json"),
+        drain_seconds=drain_seconds,
+        retention=retention,
         host=host,
         port=port,
-        database_url=database,
-        key=key,
         tls_certificate=tls_cert,
         tls_key=tls_key,
         trusted_proxies=trusted_proxy or [],

@@ -18,11 +18,12 @@ Wait = Annotated[bool, typer.Option(help="Follow it, and exit with its result.")
 @rollout.command("list")
 def list_rollouts(
     service: Annotated[str | None, typer.Argument(metavar="[SERVICE]")] = None,
+    state: Annotated[str | None, typer.Option(help="Only this state.")] = None,
     limit: Annotated[int, typer.Option(min=1)] = 50,
     output: Format = "text",
 ) -> None:
     """List the latest rollouts."""
-    rows = Api.from_environment().get("rollouts", service=service, limit=limit)
+    rows = Api.from_environment().all("rollouts", service=service, state=state, limit=limit)
     columns = ["id", "service", "kind", "version", "state", "created_at", "message"]
     show_rows(output, rows, columns, empty="No rollouts yet.")
 

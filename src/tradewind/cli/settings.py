@@ -53,7 +53,7 @@ def apply(
 @connection.command("list")
 def list_connections(output: Format = "text") -> None:
     """List connections, without their credentials."""
-    rows = Api.from_environment().get("connections")
+    rows = Api.from_environment().all("connections")
     show_rows(output, rows, ["name", "type", "origin", "users", "error"], empty="No connections.")
 
 
@@ -69,7 +69,7 @@ def remove_connection(name: Name, yes: Yes = False, output: Format = "text") -> 
 @grant.command("list")
 def list_grants(output: Format = "text") -> None:
     """List grants."""
-    rows = Api.from_environment().get("grants")
+    rows = Api.from_environment().all("grants")
     if output != "json":
         rows = [
             row | {"kinds": row["clusterKinds"], "approval": _approval(row["approval"])}
@@ -120,7 +120,7 @@ def add(
 @freeze.command("list")
 def list_freezes(output: Format = "text") -> None:
     """List freezes, each with the time that it is in force now, or next."""
-    show_rows(output, Api.from_environment().get("freezes"), _FREEZE_COLUMNS, empty="No freezes.")
+    show_rows(output, Api.from_environment().all("freezes"), _FREEZE_COLUMNS, empty="No freezes.")
 
 
 @freeze.command()

@@ -25,7 +25,7 @@ def status(
     output: Format = "text",
 ) -> None:
     """Show what each cluster should run, what it runs, and how that is doing."""
-    rows = Api.from_environment().get("status", service=service, cluster=cluster, state=state)
+    rows = Api.from_environment().all("status", service=service, cluster=cluster, state=state)
     if output != "json":
         rows = [
             row | {"desired": f"{row['desired']} (pinned)"} if row["pinned"] else row
@@ -36,9 +36,20 @@ def status(
 
 
 @commands.command()
+def summary(output: Format = "text") -> None:
+    """Count the clusters, placements and open rollouts in each state."""
+    result = Api.from_environment().get("summary")
+    lines = [f"{'Services:':15}{result['services']:,}"]
+    for name in ("clusters", "placements", "open_rollouts"):
+        counts = ", ".join(f"{count:,} {state}" for state, count in result[name].items() if count)
+        lines.append(f"{name.replace('_', ' ').capitalize() + ':':15}{counts or 'none'}")
+    show(output, result, "\n".join(lines))
+
+
+@commands.command()
 def versions(service: Service, output: Format = "text") -> None:
     """List a service's versions, newest first."""
-    rows = Api.from_environment().get("services", service, "versions")
+    rows = Api.from_environment().all("services", service, "versions")
     columns = [
         "version",
         "published_at",

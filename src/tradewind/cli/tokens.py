@@ -36,7 +36,7 @@ def create(
 @token.command("list")
 def list_tokens(output: Format = "text") -> None:
     """List tokens, with those of the people and jobs that are signed in."""
-    rows = Api.from_environment().get("tokens")
+    rows = Api.from_environment().all("tokens")
     show_rows(
         output,
         rows,

@@ -18,6 +18,7 @@ from tradewind.fleet import clusters
 from tradewind.fleet.clusters import Cluster
 from tradewind.storage.database import Transaction
 from tradewind.storage.keys import ServerKey
+from tradewind.storage.paging import Page
 from tradewind.storage.views import View
 
 # The revisions themselves hold the rest.
@@ -58,7 +59,7 @@ def judge(
     connection: sa.Connection, push: Push, key: ServerKey, require_owner: Callable[[Key], None]
 ) -> Proposal:
     """It writes nothing, so a large tree keeps nobody waiting."""
-    head = next(iter(revisions.history(connection, 1)), None)
+    head = next(iter(revisions.history(connection, Page(1))), None)
     old = revisions.load(connection, head.number if head else 0)
     if head and head.digest == files.digest(files.digests(push.files)):
         return Proposal(old, is_new=False)
@@ -91,7 +92,7 @@ def accept(
     if not proposal.is_new:
         return
     number = proposal.revision.number
-    if (heads := revisions.history(transaction.connection, 1)) and heads[0].number >= number:
+    if (heads := revisions.history(transaction.connection, Page(1))) and heads[0].number >= number:
         raise _stale(heads[0])
     vault.store(transaction, key, proposal.secrets)
     revisions.store(transaction, number, proposal.changed, push.files, actor=actor)

@@ -15,6 +15,7 @@ from tradewind.config.tree import Entry, Folder, Offer, Revision
 from tradewind.errors import NotFound
 from tradewind.protocol.messages import encode
 from tradewind.storage.database import Transaction, metadata
+from tradewind.storage.paging import Page
 from tradewind.storage.views import Time, View
 
 revisions = sa.Table(
@@ -36,9 +37,7 @@ entries = sa.Table(
     sa.Column("content", sa.LargeBinary, nullable=False),
 )
 CACHED_AT_MOST = 500_000  # offers
-_NEWEST_FIRST = sa.select(*revisions.c["number", "digest", "pushed_at", "pushed_by"]).order_by(
-    revisions.c.number.desc()
-)
+_HEADS = sa.select(*revisions.c["number", "digest", "pushed_at", "pushed_by"])
 _LATEST = sa.select(sa.func.max(revisions.c.number))
 _CONTENT = sa.select(entries.c.content).where(
     *(c == sa.bindparam(c.name) for c in entries.primary_key)
@@ -112,9 +111,16 @@ def latest_files(connection: sa.Connection) -> tuple[int, Files]:
     return row.number, msgspec.msgpack.decode(zlib.decompress(row.files), type=dict[str, str])
 
 
-def history(connection: sa.Connection, limit: int) -> list[Head]:
+def history(connection: sa.Connection, page: Page) -> list[Head]:
     """Newest first."""
-    return [Head.model_validate(row) for row in connection.execute(_NEWEST_FIRST.limit(limit))]
+    rows = page.rows(connection, _HEADS, revisions.c.number, descending=True)
+    return list(map(Head.model_validate, rows))
+
+
+def forget_cached() -> None:
+    """After a restore, a number can come to mean another revision."""
+    global _cache
+    _cache = _Cache()
 
 
 def has_had(connection: sa.Connection, tree_digest: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from tradewind.config.tree import Offer, Revision
 from tradewind.errors import Invalid
+from tradewind.storage.paging import Page
 from tradewind.storage.views import View
 
 
@@ -19,11 +20,11 @@ def shown(offer: Offer, value: Any) -> Any:
     return f"(secret {value[:8]}, for {', '.join(offer.services)})" if offer.services else value
 
 
-def everything(revision: Revision) -> list[Value]:
+def everything(revision: Revision, page: Page) -> list[Value]:
+    offers = [(key, offer) for key, entry in revision.entries.items() for offer in entry.offers]
     return [
         Value(key=str(key), value=shown(offer, offer.value), file=offer.file)
-        for key, entry in revision.entries.items()
-        for offer in entry.offers
+        for key, offer in page.part(offers)
     ]
 
 

@@ -118,15 +118,18 @@ class Revision:
                 place[name] = value
         return result
 
-    def secret(self, name: str, labels: Labels, service: str) -> tuple[str, str]:
-        """Its id and its stand-in."""
+    def offer_of_secret(self, name: str, labels: Labels, service: str) -> Offer:
         entry = self.entries.get(Key("secrets", name))
         if not (entry and (found := entry.settings(labels))):
             raise Invalid(f"the present config has no secret {name} for it")
         offer = found[0].offer
         if offer.services is not None and service not in offer.services:
             raise Invalid(f"the secret {name} is not sealed for {service}")
-        return offer.value, entry.stand_in(offer, labels)
+        return offer
+
+    def stand_in(self, name: str, labels: Labels, service: str) -> str:
+        offer = self.offer_of_secret(name, labels, service)
+        return self.entries[Key("secrets", name)].stand_in(offer, labels)
 
 
 def is_same(one: Any, other: Any) -> bool:

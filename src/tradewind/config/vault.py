@@ -1,20 +1,19 @@
 """Secrets at rest, and sealing them again for the one cluster that needs them."""
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
 from typing import NamedTuple
 
-import pyrage
 import sqlalchemy as sa
 
 from tradewind.config import revisions, sealing
 from tradewind.config.files import Sealed
 from tradewind.config.references import Key
 from tradewind.errors import Invalid
-from tradewind.protocol.messages import encode
+from tradewind.protocol.parcels import Sealer
 from tradewind.storage.database import Transaction, in_batches, metadata
+from tradewind.storage.id_lists import among
 from tradewind.storage.keys import ENCRYPTED, ServerKey
 
 log = logging.getLogger(__name__)
@@ -28,7 +27,7 @@ secrets = sa.Table(
     sa.Column("services", sa.JSON, nullable=False),
     sa.Column("value", sa.LargeBinary, nullable=False, info=ENCRYPTED),
 )
-_VALUE = sa.select(secrets.c.value).where(secrets.c.id == sa.bindparam("id"))
+_VALUES = sa.select(*secrets.c["id", "value"]).where(among(secrets.c.id, "ids"))
 
 
 class Known(NamedTuple):
@@ -42,21 +41,23 @@ def examine(
     connection: sa.Connection, key: ServerKey, sealed: Mapping[str, Sealed]
 ) -> dict[str, Known]:
     found = dict[str, Known]()
+    key.public(connection)  # another replica may have added a key, which this has it read
     for ids in in_batches(sealed):
         query = sa.select(*secrets.c["id", "name", "services"]).where(secrets.c.id.in_(ids))
         found |= {row.id: Known(row.name, row.services) for row in connection.execute(query)}
     for secret_id, (name, data, place) in sealed.items():
         if secret_id not in found:
             try:
-                found[secret_id] = Known(name, *sealing.unseal(data, key.decrypt))
+                found[secret_id] = Known(name, *sealing.unseal(data, key.unseal))
             except Invalid as error:
                 raise Invalid(f"{place}{error}; seal it again") from None
     return found
 
 
 def store(transaction: Transaction, key: ServerKey, found: Mapping[str, Known]) -> None:
+    encrypt = key.encrypter(transaction.connection)
     rows = [
-        {"id": secret_id, "name": name, "services": services, "value": key.encrypt(value)}
+        {"id": secret_id, "name": name, "services": services, "value": encrypt(value)}
         for secret_id, (name, services, value) in found.items()
         if value
     ]
@@ -70,35 +71,33 @@ def names_sealed_for(connection: sa.Connection, service: str) -> list[str]:
     return sorted({name for name, services in rows if service in services})
 
 
-class Courier:
-    """It always takes the present value, so that no rollback brings back a revoked password."""
+class Order(NamedTuple):
+    service: str
+    names: Collection[str]
+    labels: Mapping[str, str]
+    sealer: Sealer
 
-    def __init__(self, connection: sa.Connection, key: ServerKey) -> None:
-        self._connection = connection
-        self._key = key
-        self._present = cache(partial(revisions.load, connection, None))
-        self._opened: dict[str, str] = {}
 
-    def parcel(
-        self, service: str, names: Collection[str], labels: Mapping[str, str], public_key: str
-    ) -> bytes:
-        """What the service may not have there is left out, and the agent says that it lacks it."""
-        present, values = self._present(frozenset(Key("secrets", name) for name in names)), {}
+def parcels(connection: sa.Connection, key: ServerKey, orders: Sequence[Order]) -> list[bytes]:
+    """With the present values, so that no rollback brings back a revoked password.
+
+    What a service may not have there is left out, and the agent says that it lacks it.
+    """
+    wanted = frozenset(Key("secrets", name) for order in orders for name in order.names)
+    present, chosen = revisions.load(connection, None, wanted), list[dict[str, str]]()
+    for service, names, labels, _ in orders:
+        chosen.append(ids := {})
         for name in names:
             with suppress(Invalid):
-                values[name] = self._open(present.secret(name, labels, service)[0])
+                ids[name] = present.offer_of_secret(name, labels, service).value
+    opened = {}
+    asked = {"ids": {secret_id for ids in chosen for secret_id in ids.values()}}
+    for secret_id, stored in connection.execute(_VALUES, asked).all():
         try:
-            recipient = pyrage.x25519.Recipient.from_str(public_key)
-        except pyrage.RecipientError:
-            return b""
-        return bytes(pyrage.encrypt(encode(values), [recipient]))
-
-    def _open(self, secret_id: str) -> str:
-        if secret_id not in self._opened:
-            stored = self._connection.execute(_VALUE, {"id": secret_id}).scalar_one()
-            try:
-                self._opened[secret_id] = self._key.decrypt(stored).decode()
-            except Invalid as error:
-                log.error("the stored secret %s: %s", secret_id[:8], error)
-                raise
-        return self._opened[secret_id]
+            opened[secret_id] = key.decrypt(stored).decode()
+        except Invalid as error:
+            log.error("the stored secret %s: %s", secret_id[:8], error)
+    return [
+        order.sealer.seal({name: opened[one] for name, one in ids.items() if one in opened})
+        for order, ids in zip(orders, chosen, strict=True)
+    ]

@@ -1,7 +1,6 @@
 """Storing connections. All that may be secret is encrypted, and is never shown again."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +12,8 @@ from tradewind.errors import NotFound, near_miss
 from tradewind.events import log
 from tradewind.storage.database import Id, Transaction, metadata
 from tradewind.storage.keys import ENCRYPTED, ServerKey
+from tradewind.storage.paging import EVERYTHING, Page
+from tradewind.storage.signals import Signal
 from tradewind.storage.views import View
 
 connections = sa.Table(
@@ -29,8 +30,7 @@ connections = sa.Table(
 )
 
 
-@dataclass(frozen=True)
-class ConnectionChanged:
+class ConnectionChanged(Signal, frozen=True):
     name: str
 
 
@@ -54,13 +54,8 @@ def apply(transaction: Transaction, new: Connection, *, key: ServerKey, actor: s
         _sign_out(transaction, new.name, actor)
     shown = {"name": new.name, "type": new.type, "origin": new.origin, "users": new.users}
     cursor = old.cursor if old and old.type == new.type else log.last_id(transaction.connection)
-    transaction.upsert(
-        connections,
-        [
-            shown
-            | {"sealed": key.encrypt(new.model_dump_json().encode()), "cursor": cursor, "error": ""}
-        ],
-    )
+    sealed = key.encrypter(transaction.connection)(new.model_dump_json().encode())
+    transaction.upsert(connections, [shown | {"sealed": sealed, "cursor": cursor, "error": ""}])
     transaction.signals.add(ConnectionChanged(new.name))
     return "changed" if old else "created"
 
@@ -73,8 +68,8 @@ def remove(transaction: Transaction, name: str, *, key: ServerKey, actor: str) -
     transaction.signals.add(ConnectionChanged(name))
 
 
-def list_all(connection: sa.Connection) -> list[ConnectionView]:
-    rows = connection.execute(sa.select(connections).order_by(connections.c.name))
+def list_all(connection: sa.Connection, page: Page = EVERYTHING) -> list[ConnectionView]:
+    rows = page.rows(connection, sa.select(connections), connections.c.name)
     return [ConnectionView.model_validate(row) for row in rows]
 
 

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 import msgspec
 import sqlalchemy as sa
 
-from tradewind.config.vault import Courier
+from tradewind.config import vault
+from tradewind.config.vault import Order
 from tradewind.delivery.placements import AMONG_KEYS, rows_by_keys
-from tradewind.delivery.tables import inputs, placements, sources
+from tradewind.delivery.tables import IS_HELD, inputs, placements, sources
 from tradewind.fleet.clusters import clusters
 from tradewind.protocol.messages import (
     MAX_SOURCES_ALONG,
@@ -16,14 +17,16 @@ from tradewind.protocol.messages import (
     Desired,
     Inputs,
 )
-from tradewind.storage.database import in_batches
+from tradewind.protocol.parcels import Sealer
+from tradewind.storage.id_lists import among
 from tradewind.storage.keys import ServerKey
 
 SMALL_SOURCE_BYTES = 8192
 _ASSIGNED = sa.select(
     *placements.c["cluster_id", "service", "attempt", "revision", "action", "suspended"],
     *placements.c["restarted_at", "inputs"],
-).where(placements.c.inputs.is_not(None))
+).where(placements.c.inputs.is_not(None), ~IS_HELD)
+_ASSIGNED_TO = _ASSIGNED.where(among(placements.c.cluster_id, "ids"))
 _ASSIGNED_BY_KEYS = _ASSIGNED.where(AMONG_KEYS)
 # A cluster that no group selects any more keeps what it has, and learns of no newer secret.
 _LABELS = (
@@ -31,11 +34,11 @@ _LABELS = (
     .join_from(placements, clusters)
     .where(AMONG_KEYS, ~placements.c.orphaned)
 )
-_DIGESTS: sa.BindParameter[list[str]] = sa.bindparam("digests", expanding=True)
-_INPUTS = sa.select(inputs.c.digest, inputs.c.data).where(inputs.c.digest.in_(_DIGESTS))
+_INPUTS = sa.select(inputs.c.digest, inputs.c.data).where(among(inputs.c.digest, "digests"))
 _SMALL_SOURCES = sa.select(sources.c.digest, sources.c.data).where(
-    sources.c.digest.in_(_DIGESTS), sa.func.length(sources.c.data) <= SMALL_SOURCE_BYTES
+    among(sources.c.digest, "digests"), sa.func.length(sources.c.data) <= SMALL_SOURCE_BYTES
 )
+_decode_inputs = msgspec.msgpack.Decoder(Inputs).decode
 _SOURCE = sa.select(sources.c.data).where(sources.c.digest == sa.bindparam("digest"))
 _SOURCE_IF_ASSIGNED = _SOURCE.where(
     sa.exists().where(
@@ -53,9 +56,8 @@ def desired(
     rows = list(
         rows_by_keys(connection, _ASSIGNED_BY_KEYS, [key for key in changed if key[0] not in whole])
     )
-    for ids in in_batches(whole):
-        rows += connection.execute(_ASSIGNED.where(placements.c.cluster_id.in_(ids)))
-    decoded = stored_inputs(connection, {row.inputs for row in rows})
+    rows += connection.execute(_ASSIGNED_TO, {"ids": whole}).all() if whole else []
+    decoded = stored_inputs(connection, {row[-1] for row in rows})
     found = {cluster_id: Desired([]) for cluster_id in whole}
     to_send_along = []
     for cluster_id, service, attempt, revision, action, suspended, restarted_at, digest in rows:
@@ -76,35 +78,34 @@ def enclose_secrets(
     connection: sa.Connection,
     messages: Mapping[int, Desired],
     key: ServerKey,
-    public_keys: Mapping[int, str],
+    sealers: Mapping[int, Sealer],
 ) -> None:
     needy = {
         (cluster_id, one.service): (message.assignments, number)
         for cluster_id, message in messages.items()
         for number, one in enumerate(message.assignments)
-        if one.inputs.secrets and one.action not in REMOVALS and cluster_id in public_keys
+        if one.inputs.secrets and one.action not in REMOVALS and cluster_id in sealers
     }
-    if not needy:
-        return
-    courier = Courier(connection, key)
-    for cluster_id, service, labels in list(rows_by_keys(connection, _LABELS, needy)):
-        if place := needy.get((cluster_id, service)):
-            listed, number = place
-            names = listed[number].inputs.secrets
-            parcel = courier.parcel(service, names, labels, public_keys[cluster_id])
-            listed[number] = msgspec.structs.replace(listed[number], parcel=parcel)
+    orders, places = [], []
+    for cluster_id, service, labels in rows_by_keys(connection, _LABELS, needy):
+        listed, number = place = needy[cluster_id, service]
+        orders.append(Order(service, listed[number].inputs.secrets, labels, sealers[cluster_id]))
+        places.append(place)
+    parcels = vault.parcels(connection, key, orders) if orders else []
+    for (listed, number), parcel in zip(places, parcels, strict=True):
+        listed[number] = msgspec.structs.replace(listed[number], parcel=parcel)
 
 
 def stored_inputs(connection: sa.Connection, digests: set[str]) -> dict[str, Inputs]:
     stored = _by_digest(connection, _INPUTS, digests)
-    return {digest: msgspec.msgpack.decode(data, type=Inputs) for digest, data in stored.items()}
+    return {digest: _decode_inputs(data) for digest, data in stored.items()}
 
 
 def _by_digest(
     connection: sa.Connection, query: sa.Executable, digests: set[str]
 ) -> dict[str, bytes]:
-    batches = (connection.execute(query, {"digests": batch}) for batch in in_batches(digests))
-    return {row.digest: row.data for rows in batches for row in rows}
+    rows = connection.execute(query, {"digests": digests}).all() if digests else []
+    return {row[0]: row[1] for row in rows}
 
 
 def source_for(

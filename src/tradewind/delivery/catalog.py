@@ -16,6 +16,7 @@ from tradewind.delivery.values import Version
 from tradewind.errors import NotFound, near_miss
 from tradewind.protocol.messages import ADOPTED
 from tradewind.storage.database import Transaction
+from tradewind.storage.paging import EVERYTHING, Page
 from tradewind.storage.views import Time, View
 
 HISTORY = 50
@@ -60,9 +61,9 @@ def record(connection: sa.Connection, service: str) -> ServiceRecord:
     raise NotFound(f"no service named {service}{near_miss(service, known)}")
 
 
-def records(connection: sa.Connection) -> list[ServiceRecord]:
-    texts = connection.scalars(sa.select(services.c.record).order_by(services.c.name))
-    return [parse_record(text) for text in texts]
+def records(connection: sa.Connection, page: Page = EVERYTHING) -> list[ServiceRecord]:
+    rows = page.rows(connection, sa.select(*services.c["name", "record"]), services.c.name)
+    return [parse_record(text) for _, text in rows]
 
 
 def version(connection: sa.Connection, service: str, edition: str) -> Version:
@@ -95,7 +96,7 @@ def _published(connection: sa.Connection, service: str, name: str) -> Version:
 
 
 def list_versions(
-    connection: sa.Connection, service: str, *, only: str | None = None
+    connection: sa.Connection, service: str, page: Page = EVERYTHING, *, only: str | None = None
 ) -> list[VersionView]:
     """Newest first."""
     groups, histories = record(connection, service).groups, defaults(connection, service)
@@ -109,7 +110,9 @@ def list_versions(
             version=row.name,
             default_for=[group for group in groups if present.get(group) == row.name],
         )
-        for row in connection.execute(query.order_by(versions.c.published_at.desc()))
+        for row in page.rows(
+            connection, query, *versions.c["published_at", "name"], descending=True
+        )
     ]
 
 

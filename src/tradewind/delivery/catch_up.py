@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from tradewind.delivery import catalog, freezes, grants, placements, tables
 from tradewind.delivery.placements import Kind, Move, Origin, Placement
-from tradewind.delivery.tables import IS_OPEN, IS_OWED, rollouts
+from tradewind.delivery.tables import IS_HELD, IS_OPEN, IS_OWED, rollouts
 from tradewind.delivery.values import Resolved, Resolver
 from tradewind.engine.ticks import Tick, wake, wake_at
 from tradewind.errors import Forbidden, Invalid
@@ -29,7 +29,7 @@ _IS_IN_NEWER_HANDS = (sa.func.coalesce(_table.c.rollout_id, 0) > _table.c.owed_b
 _DUE = (
     sa.select(*clusters.c[Cluster._fields], _table.c.service, _IS_NEW.label("is_new"))
     .join_from(_table, clusters)
-    .where(IS_OWED, clusters.c.online | _IS_NEW, ~_IS_IN_NEWER_HANDS)
+    .where(IS_OWED, ~IS_HELD, clusters.c.online | _IS_NEW, ~_IS_IN_NEWER_HANDS)
     .where(~_table.c.suspended | _table.c.owed.in_(REMOVALS))
 )
 

@@ -13,7 +13,7 @@ from tradewind.delivery.spec import ServiceRecord
 from tradewind.delivery.tables import rollouts
 from tradewind.delivery.values import Resolver
 from tradewind.errors import Invalid
-from tradewind.events.log import events
+from tradewind.events.log import IS_AUDITED, events
 from tradewind.fleet import clusters
 from tradewind.fleet.clusters import Cluster
 from tradewind.storage.views import Time, View
@@ -95,6 +95,7 @@ def _history(connection: sa.Connection, placement: Placement) -> dict[str, objec
         chosen_in = connection.scalar(query)
         chooser = store.load(connection, chosen_in) if chosen_in else placer
     approvals = sa.select(events.c.actor).where(
+        IS_AUDITED,
         events.c.service == placement.service,
         events.c.type == "rollout.approved",
         events.c.data["rollout"].as_integer() == (chooser.id if chooser else 0),

@@ -12,6 +12,7 @@ from tradewind.delivery.tables import freezes
 from tradewind.errors import Conflict, NotFound, near_miss
 from tradewind.events.log import append, event
 from tradewind.storage.database import Transaction
+from tradewind.storage.paging import Page
 from tradewind.storage.views import Time, View
 
 
@@ -68,8 +69,8 @@ def _look_again(transaction: Transaction) -> None:
     catch_up.wake_if_owed(transaction, sa.true())
 
 
-def list_all(connection: sa.Connection, now: float) -> list[FreezeView]:
-    rows = connection.execute(sa.select(freezes).order_by(freezes.c.name))
+def list_all(connection: sa.Connection, now: float, page: Page) -> list[FreezeView]:
+    rows = page.rows(connection, sa.select(freezes), freezes.c.name)
     return [view(parse(row.spec), row.set_by, now) for row in rows]
 
 

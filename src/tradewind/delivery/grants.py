@@ -17,6 +17,7 @@ from tradewind.documents.fields import Name, Team, shaped
 from tradewind.documents.models import Document
 from tradewind.errors import Forbidden
 from tradewind.fleet.selectors import implies, overlap
+from tradewind.storage.paging import EVERYTHING, Page
 
 _Pattern = Annotated[str, shaped(r"[\w.*-]{1,100}", "a name, in which '*' stands for any text")]
 _OF_SERVICE = services.c.name == sa.bindparam("service")
@@ -58,8 +59,8 @@ class Grant(Document):
 parse = lru_cache(maxsize=8192)(Grant.model_validate_json)
 
 
-def load_all(connection: sa.Connection) -> list[Grant]:
-    return list(map(parse, connection.scalars(sa.select(grants.c.spec).order_by(grants.c.name))))
+def load_all(connection: sa.Connection, page: Page = EVERYTHING) -> list[Grant]:
+    return [parse(row.spec) for row in page.rows(connection, sa.select(grants), grants.c.name)]
 
 
 def of_teams(found: list[Grant], teams: Collection[str]) -> list[Grant]:

@@ -1,6 +1,6 @@
 """Keeping each cluster on its groups' default versions as clusters come, change and go."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import sqlalchemy as sa
 
@@ -15,7 +15,7 @@ from tradewind.delivery.spec import ServiceRecord
 from tradewind.delivery.values import Resolver
 from tradewind.errors import Invalid
 from tradewind.events.log import append, event
-from tradewind.fleet import clusters
+from tradewind.fleet import attendance, clusters
 from tradewind.fleet.clusters import Cluster
 from tradewind.fleet.selectors import matches
 from tradewind.protocol.messages import REMOVALS
@@ -178,11 +178,19 @@ def _put_in(placement: Placement, group: str | None) -> None:
     placement.group_name, placement.orphaned = group or placement.group_name, group is None
 
 
-def set_online(transaction: Transaction, states: Mapping[int, bool]) -> None:
-    clusters.set_online(transaction, states)
-    targets.wake_for(transaction, states)
-    for ids in in_batches(key for key, online in states.items() if online):
+def connect(transaction: Transaction, replica: str, versions: Mapping[int, str | None]) -> None:
+    attendance.arrive(transaction, replica, versions)
+    targets.wake_for(transaction, versions)
+    for ids in in_batches(versions):
         catch_up.wake_if_owed(transaction, tables.placements.c.cluster_id.in_(ids))
+
+
+def disconnect(transaction: Transaction, replica: str, ids: Collection[int]) -> None:
+    targets.wake_for(transaction, attendance.leave(transaction, replica, ids))
+
+
+def cut_off(transaction: Transaction, replica: str) -> None:
+    targets.wake_for(transaction, attendance.cut_off(transaction, replica))
 
 
 def leave(transaction: Transaction, cluster: Cluster, *, actor: str) -> None:

@@ -21,8 +21,9 @@ from tradewind.protocol.messages import (
     Removal,
     State,
 )
-from tradewind.storage.database import Transaction, in_batches
+from tradewind.storage.database import Transaction
 from tradewind.storage.id_lists import among
+from tradewind.storage.signals import Signal
 
 # `redeploy` runs even where nothing has changed.
 Kind = Literal["deploy", "redeploy", "rollback", "restart", Removal]
@@ -66,6 +67,7 @@ class Placement:
     running: str | None = None
     good_versions: list[str] = field(default_factory=list)
     repaired_at: float = 0
+    held: Literal["unheard", "differs"] | None = None
 
     def is_unhealthy_apart_from(self, inputs: str | None) -> bool:
         """Whether it is unwell for some other reason than an earlier try of these inputs."""
@@ -88,7 +90,7 @@ class Origin(NamedTuple):
     is_irreversible: bool = False
 
 
-class Reassigned(NamedTuple):
+class Reassigned(Signal, frozen=True):
     """The cluster has to be told."""
 
     cluster_id: int
@@ -98,8 +100,7 @@ class Reassigned(NamedTuple):
 _ALL = sa.select(*(placements.c[column.name] for column in fields(Placement)))
 _OF_SERVICE = _ALL.where(placements.c.service == sa.bindparam("service"))
 AMONG_KEYS = sa.and_(
-    placements.c.service.in_(sa.bindparam("services", expanding=True)),
-    among(placements.c.cluster_id, "clusters"),
+    among(placements.c.service, "services"), among(placements.c.cluster_id, "clusters")
 )
 _BY_KEYS = _ALL.where(AMONG_KEYS)
 
@@ -133,7 +134,7 @@ def rows_by_keys(
     if len(by_service) <= len(by_cluster):
         asks = [([name], ids) for name, ids in by_service.items()]
     else:
-        asks = [(names, [one]) for one, many in by_cluster.items() for names in in_batches(many)]
+        asks = [(names, [one]) for one, names in by_cluster.items()]
     for names, ids in asks:
         yield from connection.execute(query, {"services": names, "clusters": ids}).all()
 
@@ -143,8 +144,10 @@ def save(transaction: Transaction, changed: Iterable[Placement]) -> None:
 
 
 def store_inputs(transaction: Transaction, resolved: Iterable[Resolved]) -> None:
+    now = transaction.now
     rows = {
-        r.digest: {"digest": r.digest, "source": r.inputs.source, "data": r.data} for r in resolved
+        r.digest: {"digest": r.digest, "source": r.inputs.source, "stored_at": now, "data": r.data}
+        for r in resolved
     }
     transaction.upsert(inputs, list(rows.values()))
 
@@ -182,6 +185,13 @@ def place(
         placement.state, placement.message = "pending", ""
         transaction.signals.add(Reassigned(placement.cluster_id, placement.service))
     save(transaction, (placement for placement, _ in moves))
+
+
+def overrule_hold(placement: Placement) -> None:
+    """What the backup had is not what the cluster runs, so it is nothing to fall back to."""
+    placement.held = placement.inputs = None
+    placement.fallback_version = placement.fallback_inputs = None
+    placement.attempt, placement.on_trial = "", False
 
 
 def enter_group(placement: Placement, group: str, *, is_afresh: bool = False) -> None:

@@ -5,10 +5,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, placements, strays, tables
+from tradewind.delivery import catalog, catch_up, placements, strays, tables
 from tradewind.delivery.editions import name_of
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import targets
+from tradewind.engine import pause
+from tradewind.engine.ticks import wake
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import clusters
 from tradewind.protocol.messages import ADOPTED, REMOVALS, Report
@@ -19,7 +21,7 @@ MAX_TEXT = 2000
 MAX_REPAIRS = 20
 _REPORTED = (
     *("service", "cluster_id", "state", "message", "applied", "running"),
-    *("has_worked", "good_versions", "repaired_at"),
+    *("has_worked", "good_versions", "repaired_at", "held"),
 )
 _NAMES = sa.select(clusters.c.id, clusters.c.name).where(among(clusters.c.id, "ids"))
 _DELETE = tables.placements.delete().where(
@@ -34,6 +36,7 @@ def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) 
     rows = transaction.execute(_NAMES, {"ids": [cluster_id for cluster_id, _ in found]})
     names = {row[0]: row[1] for row in rows.all()}
     changed, removed, news, events = [], [], [], []
+    held = [placement for placement in found.values() if placement.held]
     for key, placement in found.items():
         before = dict(vars(placement))
         happenings = _absorb(placement, reports[key])
@@ -60,6 +63,15 @@ def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) 
     append(transaction, *events)
     failed = ((names[key[0]], p) for key, p in found.items() if p.state == "failed")
     strays.undo_failed(transaction, failed)
+    if any(placement.owed and not placement.held for placement in held):
+        wake(transaction, catch_up.TICK, [0])
+    if len(found) < len(reports) and pause.is_on(transaction.connection):
+        unplaced = [
+            {"cluster_id": key[0], "service": key[1], "applied": _storable(said.applied or "")}
+            for key, said in reports.items()
+            if key not in found and said.state != "removed" and len(key[1]) <= 63
+        ]
+        transaction.upsert(tables.unplaced, unplaced)
 
 
 def _absorb(placement: Placement, report: Report) -> list[tuple[str, dict[str, Any]]]:
@@ -75,6 +87,9 @@ def _absorb(placement: Placement, report: Report) -> list[tuple[str, dict[str, A
             what = {"object": _storable(repair.object), "cause": _storable(repair.cause)}
             happenings.append(("drift.repaired", what))
 
+    if placement.held:
+        is_same = (report.attempt, report.revision) == (placement.attempt, placement.revision)
+        placement.held = None if is_same else "differs"
     is_current = (
         report.attempt == placement.attempt and report.revision >= placement.awaited_revision
     )

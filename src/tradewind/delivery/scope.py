@@ -25,7 +25,8 @@ def members(
     record.check_groups(scope.groups)
     found: dict[str, list[Cluster]] = {g: [] for g in record.groups if g in (scope.groups or [g])}
     named = [clusters.find(connection, name) for name in sorted(set(scope.clusters))]
-    for cluster in named or clusters.active(connection):
+    selectors = (record.groups[group].clusters for group in found)
+    for cluster in named or clusters.active(connection, *selectors):
         if (group := record.group_of(cluster.name, cluster.labels)) in found:
             found[str(group)].append(cluster)
         elif named:

@@ -1,14 +1,25 @@
 """Showing placements."""
 
-from typing import Any, Literal
+from collections import Counter
+from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
 
 from tradewind.delivery import catalog
 from tradewind.delivery.editions import name_of
-from tradewind.delivery.tables import IS_OWED, placements
-from tradewind.fleet.clusters import clusters, find
+from tradewind.delivery.tables import (
+    IS_HELD,
+    IS_NOTABLE,
+    IS_OPEN,
+    IS_OWED,
+    OPEN,
+    placements,
+    rollouts,
+    services,
+)
+from tradewind.fleet.clusters import IS_ACTIVE, clusters, find
 from tradewind.protocol.messages import REMOVALS
+from tradewind.storage.paging import EVERYTHING, Page
 from tradewind.storage.views import View
 
 State = Literal[
@@ -17,7 +28,7 @@ State = Literal[
 _IS_LEAVING = sa.func.coalesce(placements.c.owed, placements.c.action).in_(REMOVALS)
 _STATE = sa.case(
     (placements.c.orphaned & ~_IS_LEAVING, "orphaned"),
-    (placements.c.suspended, "suspended"),
+    (placements.c.suspended | IS_HELD, "suspended"),
     ((placements.c.inputs.is_not(None) | IS_OWED) & ~clusters.c.online, "offline"),
     (IS_OWED & ~placements.c.on_trial & (placements.c.state != "failed"), "pending"),
     else_=placements.c.state,
@@ -32,22 +43,20 @@ _DESIRED = sa.case(
     else_=placements.c.version,
 )
 _MESSAGE = sa.case(
+    (IS_HELD, "held since a restore; see `tradewind recovery show`"),
     (IS_OWED & (placements.c.message == ""), "it has a change to catch up on"),
     else_=placements.c.message,
 )
-_STATUS = (
-    sa.select(
-        placements.c.service,
-        clusters.c.name.label("cluster"),
-        placements.c.group_name.label("group"),
-        _DESIRED.label("desired"),
-        *placements.c["running", "applied", "pinned"],
-        _STATE.label("state"),
-        _MESSAGE.label("message"),
-    )
-    .join_from(placements, clusters)
-    .order_by(placements.c.service, clusters.c.name)
-)
+_CLUSTER = clusters.c.name.label("cluster")
+_STATUS = sa.select(
+    placements.c.service,
+    _CLUSTER,
+    placements.c.group_name.label("group"),
+    _DESIRED.label("desired"),
+    *placements.c["running", "applied", "pinned"],
+    _STATE.label("state"),
+    _MESSAGE.label("message"),
+).join_from(placements, clusters)
 
 
 class Status(View):
@@ -64,6 +73,7 @@ class Status(View):
 
 def statuses(
     connection: sa.Connection,
+    page: Page = EVERYTHING,
     *,
     service: str | None = None,
     cluster: str | None = None,
@@ -75,11 +85,50 @@ def statuses(
         query = query.where(placements.c.service == catalog.record(connection, service).name)
     if cluster:
         query = query.where(placements.c.cluster_id == find(connection, cluster).id)
+    if state == "offline":
+        query = query.where(~clusters.c.online)
+    elif state and state != "healthy":
+        query = query.where(IS_NOTABLE)
     if state:
         query = query.where(_STATE.in_([state]))
-    result = connection.execute(query)
-    names = [str(name) for name in result.keys()]  # noqa: SIM118 - a result is not a dict
-    rows = [dict(zip(names, row, strict=True)) for row in result]
+    found, names = (
+        page.rows(connection, query, placements.c.service, _CLUSTER),
+        query.selected_columns.keys(),
+    )
+    rows = [dict(zip(map(str, names), row, strict=True)) for row in found]
     for row in rows:
         row["desired"] = row["desired"] and name_of(row["desired"])
     return rows
+
+
+class Summary(View):
+    # How many are in each state.
+    clusters: dict[str, int]
+    placements: dict[State, int]
+    open_rollouts: dict[str, int]
+    services: int
+
+
+def summary(connection: sa.Connection) -> Summary:
+    def tally(query: sa.Select[Any]) -> dict[Any, int]:
+        [state] = query.subquery().c
+        return dict(
+            connection.execute(sa.select(state, sa.func.count()).group_by(state)).tuples().all()
+        )
+
+    def count(table: sa.FromClause, *which: sa.ColumnElement[bool]) -> int:
+        return connection.execute(
+            sa.select(sa.func.count()).select_from(table).where(*which)
+        ).scalar_one()
+
+    states = Counter(tally(sa.select(_STATE).join_from(placements, clusters).where(IS_NOTABLE)))
+    is_offline = placements.c.cluster_id.in_(sa.select(clusters.c.id).where(~clusters.c.online))
+    states["offline"] += count(placements, is_offline, ~IS_NOTABLE)
+    states["healthy"] += max(count(placements) - states.total(), 0)
+    online = tally(sa.select(clusters.c.online).where(IS_ACTIVE))
+    return Summary(
+        clusters={"online": online.get(True, 0), "offline": online.get(False, 0)},
+        placements={state: states[state] for state in get_args(State)},
+        open_rollouts=dict.fromkeys(OPEN, 0) | tally(sa.select(rollouts.c.state).where(IS_OPEN)),
+        services=count(services),
+    )

@@ -6,6 +6,7 @@ from tradewind.delivery import placements
 from tradewind.delivery.editions import name_of
 from tradewind.delivery.placements import Move, Origin, Placement
 from tradewind.delivery.rollouts import store
+from tradewind.engine import pause
 from tradewind.events.log import append, event
 from tradewind.storage.database import Transaction
 
@@ -15,6 +16,8 @@ def undo_failed(transaction: Transaction, failed: Iterable[tuple[str, Placement]
     rollouts: dict[int, store.Rollout] = {}
     for cluster, placement in failed:
         if not (placement.on_trial and placement.fallback_version and placement.rollout_id):
+            continue
+        if placement.held or pause.is_on(transaction.connection):
             continue
         if placement.rollout_id not in rollouts:
             rollouts[placement.rollout_id] = store.load(

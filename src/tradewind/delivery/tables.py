@@ -3,7 +3,8 @@
 import sqlalchemy as sa
 
 from tradewind.fleet.clusters import clusters
-from tradewind.storage.database import Id, metadata
+from tradewind.storage.copying import LARGE
+from tradewind.storage.database import UNCHECKED, Id, metadata
 
 services = sa.Table(
     "services",
@@ -33,6 +34,7 @@ sources = sa.Table(
     sa.Column("expressions", sa.JSON(none_as_null=True)),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("data", sa.LargeBinary, nullable=False),
+    info=LARGE,
 )
 
 versions = sa.Table(
@@ -52,6 +54,7 @@ versions = sa.Table(
     sa.Column("offered_to_auto", sa.Boolean, nullable=False),
     sa.Column("published_at", sa.Double, nullable=False),
     sa.Column("published_by", sa.Text, nullable=False),
+    sa.Index(None, "service", "published_at"),
 )
 
 # The versions that a group has had as its default. The last is the default now.
@@ -69,6 +72,7 @@ inputs = sa.Table(
     metadata,
     sa.Column("digest", sa.Text, primary_key=True),
     sa.Column("source", sa.Text, nullable=False),
+    sa.Column("stored_at", sa.Double, nullable=False),
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
 
@@ -103,6 +107,7 @@ rollouts = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("ended_at", sa.Double),
     sa.Index(None, "service", "state"),
+    sa.Index(None, "service", "id"),
     sqlite_autoincrement=True,
 )
 OPEN = ("running", "waiting", "paused")
@@ -111,12 +116,12 @@ IS_OPEN = rollouts.c.state.in_(OPEN)
 targets = sa.Table(
     "rollout_targets",
     metadata,
-    sa.Column("rollout_id", Id, sa.ForeignKey(rollouts.c.id), primary_key=True),
-    sa.Column("cluster_id", Id, sa.ForeignKey(clusters.c.id), primary_key=True),
+    sa.Column("rollout_id", Id, sa.ForeignKey(rollouts.c.id, info=UNCHECKED), primary_key=True),
+    sa.Column("cluster_id", Id, sa.ForeignKey(clusters.c.id, info=UNCHECKED), primary_key=True),
     sa.Column("wave", sa.Integer, nullable=False),
     sa.Column("group_name", sa.Text, nullable=False),
     sa.Column("version", sa.Text, nullable=False),
-    sa.Column("inputs", sa.Text, sa.ForeignKey(inputs.c.digest)),
+    sa.Column("inputs", sa.Text, sa.ForeignKey(inputs.c.digest, info=UNCHECKED)),
     sa.Column("state", sa.Text, nullable=False),
     sa.Column("message", sa.Text, nullable=False),
     # When it was told, or last stopped being settled. Null until it is told.
@@ -130,6 +135,7 @@ targets = sa.Table(
     sa.Column("undone", sa.Boolean, nullable=False),
     sa.Column("failure", sa.Text, nullable=False),
     sa.Index(None, "rollout_id", "state", "wave"),
+    sqlite_with_rowid=False,
 )
 
 check_runs = sa.Table(
@@ -148,6 +154,8 @@ check_runs = sa.Table(
     sa.Index(None, "rollout_id", "wave", "moment", "name", "id"),
     sqlite_autoincrement=True,
 )
+IS_RUNNING = check_runs.c.ended_at.is_(None)
+sa.Index(None, check_runs.c.id, sqlite_where=IS_RUNNING, postgresql_where=IS_RUNNING)
 
 freezes = sa.Table(
     "freezes",
@@ -161,20 +169,22 @@ freezes = sa.Table(
 placements = sa.Table(
     "placements",
     metadata,
-    sa.Column("service", sa.Text, sa.ForeignKey(services.c.name), primary_key=True),
-    sa.Column("cluster_id", Id, sa.ForeignKey(clusters.c.id), primary_key=True, index=True),
+    sa.Column("service", sa.Text, sa.ForeignKey(services.c.name, info=UNCHECKED), primary_key=True),
+    sa.Column(
+        "cluster_id", Id, sa.ForeignKey(clusters.c.id, info=UNCHECKED), primary_key=True, index=True
+    ),
     sa.Column("group_name", sa.Text, nullable=False),
     sa.Column("orphaned", sa.Boolean, nullable=False),
     # What the cluster is told. It is told nothing while `inputs` could not be worked out.
     sa.Column("version", sa.Text, nullable=False),
-    sa.Column("inputs", sa.Text, sa.ForeignKey(inputs.c.digest)),
+    sa.Column("inputs", sa.Text, sa.ForeignKey(inputs.c.digest, info=UNCHECKED)),
     sa.Column("action", sa.Text, nullable=False),
     sa.Column("attempt", sa.Text, nullable=False),
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("suspended", sa.Boolean, nullable=False),
     sa.Column("restarted_at", sa.Text, nullable=False),
     # The rollout that follows it, and the last that chose its version.
-    sa.Column("rollout_id", Id, sa.ForeignKey(rollouts.c.id)),
+    sa.Column("rollout_id", Id, sa.ForeignKey(rollouts.c.id, info=UNCHECKED)),
     sa.Column("chosen_by", Id, nullable=False),
     # How and when it came to this version, and in which group it was then.
     sa.Column("why", sa.Text, nullable=False),
@@ -188,7 +198,7 @@ placements = sa.Table(
     sa.Column("has_passed", sa.Boolean, nullable=False),
     sa.Column("has_worked", sa.Boolean, nullable=False),
     sa.Column("fallback_version", sa.Text),
-    sa.Column("fallback_inputs", sa.Text, sa.ForeignKey(inputs.c.digest)),
+    sa.Column("fallback_inputs", sa.Text, sa.ForeignKey(inputs.c.digest, info=UNCHECKED)),
     # The kind of change that it missed, and the rollout that made it.
     sa.Column("owed", sa.Text),
     sa.Column("owed_version", sa.Text, nullable=False),
@@ -201,6 +211,25 @@ placements = sa.Table(
     sa.Column("running", sa.Text),
     sa.Column("good_versions", sa.JSON, nullable=False),
     sa.Column("repaired_at", sa.Double, nullable=False),
+    # After a restore, the cluster is not told until it is known to have the same.
+    sa.Column("held", sa.Text),
+    sqlite_with_rowid=False,
 )
 IS_OWED = placements.c.owed.is_not(None)
 sa.Index(None, placements.c.owed, sqlite_where=IS_OWED, postgresql_where=IS_OWED)
+IS_HELD = placements.c.held.is_not(None)
+# The few that may not be simply healthy, so that finding those takes no scan of all.
+# As text, since a query can use the index only if it spells the condition in the same way.
+IS_NOTABLE: sa.ColumnElement[bool] = sa.literal_column(
+    "(state != 'healthy' OR orphaned OR suspended OR owed IS NOT NULL OR held IS NOT NULL)"
+)
+sa.Index(None, placements.c.service, sqlite_where=IS_NOTABLE, postgresql_where=IS_NOTABLE)
+
+# Services that clusters have reported since a restore, and that the backup has no placement of.
+unplaced = sa.Table(
+    "unplaced",
+    metadata,
+    sa.Column("service", sa.Text, primary_key=True),
+    sa.Column("cluster_id", Id, sa.ForeignKey(clusters.c.id), primary_key=True),
+    sa.Column("applied", sa.Text),
+)

@@ -141,7 +141,7 @@ class Resolver:
             self.version.secrets or Revision(),
             (k.name for k in read if k.section == "secrets"),
         )
-        return {name: present.secret(name, labels, self.record.name)[1] for name in sorted(names)}
+        return {name: present.stand_in(name, labels, self.record.name) for name in sorted(names)}
 
 
 def digested(inputs: Inputs) -> Resolved:

@@ -9,8 +9,16 @@ from contextlib import contextmanager
 import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
+from tradewind.engine import pause
 from tradewind.engine.ticks import Tick, queue, ticks
-from tradewind.storage.database import Database, Transaction, create_engine
+from tradewind.storage.database import (
+    DATABASE_IS_AWAY,
+    Database,
+    Transaction,
+    cause_of,
+    clock,
+    create_engine,
+)
 
 log = logging.getLogger(__name__)
 Handlers = Mapping[str, Callable[[Transaction, int], None]]
@@ -28,17 +36,18 @@ _OPTIONS: EnqueueOptions = {
 
 
 @contextmanager
-def running(database: Database, handlers: Handlers) -> Iterator[None]:
+def running(database: Database, handlers: Handlers, replica: str) -> Iterator[None]:
     """Runs ticks until the block ends. DBOS allows one such block in a process at a time."""
     serializer = DBOSPortableJSONSerializer()
     # DBOS's own bookkeeping need not wait for the disk: a lost tick is queued again from our row.
-    bookkeeping = create_engine(database.engine.url, durable=False)
+    bookkeeping = create_engine(database.engine.url, durable=False, size=8, user=replica)
     DBOS(
         config={
             "name": "tradewind",
             "system_database_url": database.engine.url.render_as_string(),
             "system_database_engine": bookkeeping,
             "application_version": APPLICATION_VERSION,
+            "executor_id": replica,
             "serializer": serializer,
             "max_executor_threads": 8,
             "log_level": "WARNING",
@@ -48,6 +57,8 @@ def running(database: Database, handlers: Handlers) -> Iterator[None]:
     @DBOS.step(name="advance")
     def advance(kind: str, entity: int) -> None:
         with database.write() as transaction:
+            if pause.is_on(transaction.connection):  # its row stays, for when the pause ends
+                return
             transaction.execute(
                 ticks.delete().where(ticks.c.kind == kind, ticks.c.entity == entity)
             )
@@ -92,20 +103,30 @@ def _sweep(database: Database, stopping: threading.Event) -> None:
     """Queues the ticks whose time has come, and forgets those that have finished."""
     pruned_at = time.monotonic()
     while not stopping.wait(SWEEP_SECONDS):
-        due = (
-            sa.select(ticks.c.kind, ticks.c.entity).where(ticks.c.due_at <= time.time()).limit(500)
-        )
         try:
             with database.read() as connection:
-                is_any_due = connection.execute(due).first()
+                is_any_due = connection.execute(_due(connection)).first()
             if is_any_due:
                 with database.write() as transaction:
-                    queue(transaction, [Tick(*row) for row in transaction.execute(due)])
+                    due = transaction.execute(_due(transaction.connection))
+                    queue(transaction, [Tick(*row) for row in due])
             if time.monotonic() - pruned_at > PRUNE_SECONDS:
                 pruned_at = time.monotonic()
                 prune()
-        except Exception:  # the database may come back, and nothing else keeps the deadlines
+        except DATABASE_IS_AWAY as error:
+            log.error("cannot queue the ticks that are due: %s", cause_of(error))
+        except Exception:  # nothing else keeps the deadlines
             log.exception("cannot queue the ticks that are due")
+
+
+def _due(connection: sa.Connection) -> sa.Select[str, int]:
+    is_due = (ticks.c.due_at <= clock(connection)) & ~sa.exists(pause.pause)
+    return sa.select(ticks.c.kind, ticks.c.entity).where(is_due).limit(500)
+
+
+def take_over(replica: str) -> None:
+    """The ticks that a dead replica had begun."""
+    DBOS.recover_workflows([replica])
 
 
 def prune() -> None:

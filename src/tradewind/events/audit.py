@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import AwareDatetime, BaseModel, Field
 
-from tradewind.events.log import append, event, events, page
+from tradewind.events.log import IS_AUDITED, append, event, events, page
 from tradewind.storage.database import Transaction
 from tradewind.storage.views import Time, View
 
@@ -48,7 +48,7 @@ def record_refusal(transaction: Transaction, actor: str, **about: str | None) ->
 
 
 def search(connection: sa.Connection, asked: Search) -> list[Entry]:
-    query = sa.select(events).where(events.c.address.is_not(None))
+    query = sa.select(events).where(IS_AUDITED)
     for name in ("actor", "service", "cluster", "address"):
         if value := getattr(asked, name):
             query = query.where(events.c[name] == value)

@@ -1,12 +1,12 @@
 """The event log. Each change appends to it in its own transaction."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
 from tradewind.storage.database import Id, Transaction, metadata
+from tradewind.storage.signals import Signal
 from tradewind.storage.views import Time, View
 
 events = sa.Table(
@@ -23,9 +23,16 @@ events = sa.Table(
     sa.Column("data", sa.JSON, nullable=False),
     sa.Index(None, "service", "id"),
     sa.Index(None, "cluster", "id"),
-    sa.Index(None, "actor", "id"),
     sqlite_autoincrement=True,
 )
+IS_AUDITED = events.c.address.is_not(None)
+for _by in ((), ("actor",), ("address",), ("service", "type")):
+    sa.Index(
+        "_".join(["ix_audit", *_by]),
+        *events.c[(*_by, "id")],
+        sqlite_where=IS_AUDITED,
+        postgresql_where=IS_AUDITED,
+    )
 # The actors that stand for no token.
 SERVER, NOBODY = "server", "nobody"
 UNATTENDED = (SERVER, "agent", NOBODY)
@@ -39,8 +46,7 @@ _CONFIDENTIAL = sa.or_(
 )
 
 
-@dataclass(frozen=True)
-class Appended:
+class Appended(Signal, frozen=True):
     event_type: str
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from itertools import starmap
+from operator import attrgetter
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -10,8 +11,10 @@ import sqlalchemy as sa
 from tradewind.errors import Conflict, Invalid, NotFound, near_miss
 from tradewind.events.log import append, event
 from tradewind.fleet import selectors
-from tradewind.storage.database import Id, Transaction, in_batches, metadata
+from tradewind.storage.database import Id, Transaction, metadata
 from tradewind.storage.keys import ENCRYPTED
+from tradewind.storage.paging import Page
+from tradewind.storage.signals import Signal
 from tradewind.storage.views import Time, View
 
 clusters = sa.Table(
@@ -28,11 +31,17 @@ clusters = sa.Table(
     sa.Column("kubeconfig", sa.LargeBinary, info=ENCRYPTED),  # only for agentless clusters
     sa.Column("online", sa.Boolean, nullable=False),
     sa.Column("online_changed_at", sa.Double),
+    # The one that has its connection or, while it is offline, that went away with it.
+    sa.Column("replica", sa.Text),
+    sa.Column("agent_version", sa.Text),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("archived_at", sa.Double),
 )
 IS_ACTIVE = clusters.c.archived_at.is_(None)
 sa.Index(None, clusters.c.name, unique=True, sqlite_where=IS_ACTIVE, postgresql_where=IS_ACTIVE)
+sa.Index(None, clusters.c.online)
+IS_AGENTLESS = clusters.c.kubeconfig.is_not(None)
+sa.Index(None, clusters.c.id, sqlite_where=IS_AGENTLESS, postgresql_where=IS_AGENTLESS)
 
 
 class Cluster(NamedTuple):
@@ -48,33 +57,56 @@ class ClusterView(View):
     online: bool
     online_changed_at: Time | None
     agentless: bool
+    agent_version: str | None
     created_at: Time
     archived_at: Time | None
 
 
-@dataclass(frozen=True)
-class AccessChanged:
-    """The cluster's connection, if it has one, was made with what is no longer valid."""
+class AccessChanged(Signal, frozen=True):
+    """A connection that the cluster has made with anything else is no longer valid."""
 
     cluster_id: int
+    credential_hash: str | None
 
 
 _ACTIVE = sa.select(*(clusters.c[name] for name in Cluster._fields)).where(IS_ACTIVE)
 _SHOWN = sa.select(
     *(clusters.c[name] for name in ClusterView.model_fields if name != "agentless"),
-    clusters.c.kubeconfig.is_not(None).label("agentless"),
-).order_by(clusters.c.name, clusters.c.id)
+    IS_AGENTLESS.label("agentless"),
+    clusters.c.id,
+)
+# SQLite limits the depth of an expression.
+MAX_TERMS_IN_A_QUERY = 200
 
 
-def active(connection: sa.Connection) -> list[Cluster]:
-    return sorted((Cluster(*row) for row in connection.execute(_ACTIVE)), key=lambda c: c.name)
+def active(connection: sa.Connection, *any_of: str) -> list[Cluster]:
+    """By name. Selectors narrow it down, unless they are too long for a query."""
+    query, terms = _ACTIVE, list(map(selectors.parse, any_of))
+    if terms and sum(map(len, terms)) <= MAX_TERMS_IN_A_QUERY:
+        query = query.where(sa.or_(*map(_selected_by, any_of)))
+    return sorted(starmap(Cluster, connection.execute(query).all()), key=attrgetter("name"))
+
+
+def _selected_by(selector: str) -> sa.ColumnElement[bool]:
+    conditions: list[sa.ColumnElement[bool]] = []
+    for key, values, negated in selectors.parse(selector):
+        label = clusters.c.labels[key].as_string()
+        found = label.is_not(None) if values is None else label.in_(sorted(values))
+        conditions.append(label.is_(None) | ~found if negated else found)
+    return sa.and_(sa.true(), *conditions)
 
 
 def find(connection: sa.Connection, name: str) -> Cluster:
     if row := connection.execute(_ACTIVE.where(clusters.c.name == name)).first():
         return Cluster(*row)
-    known = (cluster.name for cluster in active(connection))
+    known = connection.scalars(sa.select(clusters.c.name).where(IS_ACTIVE))
     raise NotFound(f"no cluster named {name}{near_miss(name, known)}")
+
+
+def labels_of(connection: sa.Connection, cluster_id: int) -> dict[str, str]:
+    return dict(
+        connection.execute(sa.select(clusters.c.labels).filter_by(id=cluster_id)).scalar_one()
+    )
 
 
 def show(connection: sa.Connection, name: str) -> ClusterView:
@@ -82,12 +114,16 @@ def show(connection: sa.Connection, name: str) -> ClusterView:
     return ClusterView.model_validate(connection.execute(query).one())
 
 
-def search(connection: sa.Connection, selector: str, *, archived: bool) -> list[ClusterView]:
-    selectors.parse(selector)
-    rows = connection.execute(_SHOWN.where(~IS_ACTIVE if archived else IS_ACTIVE))
-    return [
-        ClusterView.model_validate(row) for row in rows if selectors.matches(selector, row.labels)
-    ]
+def search(
+    connection: sa.Connection, selector: str, page: Page, *, archived: bool, online: bool | None
+) -> list[ClusterView]:
+    if len(selectors.parse(selector)) > MAX_TERMS_IN_A_QUERY:
+        raise Invalid(f"a search may have at most {MAX_TERMS_IN_A_QUERY} terms")
+    query = _SHOWN.where(~IS_ACTIVE if archived else IS_ACTIVE, _selected_by(selector))
+    if online is not None:
+        query = query.where(clusters.c.online == online)
+    rows = page.rows(connection, query, clusters.c.name, clusters.c.id)
+    return list(map(ClusterView.model_validate, rows))
 
 
 def add(transaction: Transaction, name: str, labels: dict[str, str], *, actor: str) -> Cluster:
@@ -155,17 +191,4 @@ def set_access(
     access = {"uid": uid, "credential_hash": credential_hash, "kubeconfig": kubeconfig}
     change = clusters.update().where(clusters.c.id == cluster_id).values(public_key=public_key)
     transaction.execute(change, access)
-    transaction.signals.add(AccessChanged(cluster_id))
-
-
-def set_online(transaction: Transaction, states: Mapping[int, bool]) -> None:
-    for online in (True, False):
-        for ids in in_batches(key for key, state in states.items() if state is online):
-            changed = transaction.execute(
-                clusters.update()
-                .where(clusters.c.id.in_(ids), clusters.c.online != online, IS_ACTIVE)
-                .values(online=online, online_changed_at=transaction.now)
-                .returning(clusters.c.name)
-            )
-            kind = "cluster.online" if online else "cluster.offline"
-            append(transaction, *(event(kind, actor="server", cluster=row.name) for row in changed))
+    transaction.signals.add(AccessChanged(cluster_id, credential_hash))

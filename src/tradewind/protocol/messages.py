@@ -1,6 +1,10 @@
-"""The messages on an agent's WebSocket, as MessagePack. Unknown fields are ignored."""
+"""The messages on an agent's WebSocket, as MessagePack.
 
-from typing import Any, Literal, get_args
+A neighbouring release may know more, so unknown fields, messages and topics are passed over.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -9,10 +13,20 @@ PATH = "/agent/v1"
 JOIN_HEADER = "Tradewind-Join-Token"
 UID_HEADER = "Tradewind-Cluster-Uid"
 KEY_HEADER = "Tradewind-Public-Key"
+# Like `3 0.4.1`: how many releases came before the agent's, and its version.
+RELEASE_HEADER = "Tradewind-Release"
+# New with each process, which tells an agent that reconnects from a second one.
+INSTANCE_HEADER = "Tradewind-Instance"
+# How many came before this one. An agent and its server may differ by one.
+RELEASE = 0
 MAX_MESSAGE_BYTES = 40 * 2**20
+MAX_REPORTS = 10_000
+# An agent that has sent so many batches of reports waits to hear that they are recorded.
+REPORT_WINDOW = 16
 MAX_SOURCES_ALONG = 100
 # WebSocket close codes.
-REFUSED, REPLACED = 4401, 4409
+REFUSED, REPLACED, INCOMPATIBLE = 4401, 4409, 4426
+RECONNECT, TRY_LATER = 1012, 1013
 # The version that stands for what Helm had installed before adoption. No user can publish it.
 ADOPTED = "(adopted)"
 
@@ -77,7 +91,7 @@ class Assignment(Struct, frozen=True, omit_defaults=True):
     inputs: Inputs
     suspended: bool = False
     restarted_at: str = ""
-    # The secrets' values by name, as MessagePack in an age file that only this cluster can open.
+    # The secrets' values by name, which only this cluster can open.
     parcel: bytes = b""
 
 
@@ -111,7 +125,15 @@ class Desired(Struct, tag=True):
 
 
 class Reports(Struct, tag=True):
-    reports: list[Report]
+    reports: Annotated[list[Report], msgspec.Meta(max_length=MAX_REPORTS)]
+    # Counts up on each connection. Zero asks for no receipt.
+    number: int = 0
+
+
+class Recorded(Struct, tag=True):
+    """The reports up to this number are on the server's disk."""
+
+    number: int
 
 
 class Fetch(Struct, tag=True):
@@ -125,7 +147,7 @@ class Fetched(Struct, tag=True):
 
 class Question(Struct, tag=True):
     id: int
-    topic: Topic
+    topic: str
     service: str
     inputs: Inputs | None = None
     job: dict[str, Any] | None = None
@@ -139,12 +161,31 @@ class Answer(Struct, tag=True):
     error: str | None = None
 
 
-ToAgent = Desired | Fetched | Question
-ToServer = Reports | Fetch | Answer
+class _Tagged(Struct):
+    type: str
 
+
+ToAgent = Desired | Fetched | Question | Recorded
+ToServer = Reports | Fetch | Answer
 encode = msgspec.msgpack.Encoder(order="deterministic").encode
-decode_for_agent = msgspec.msgpack.Decoder(ToAgent).decode
-decode_for_server = msgspec.msgpack.Decoder(ToServer).decode
+
+
+def _decoder(union: Any) -> Callable[[bytes], Any]:
+    decode, known = msgspec.msgpack.Decoder(union).decode, [k.__name__ for k in get_args(union)]
+
+    def decode_if_known(frame: bytes) -> Any:
+        try:
+            return decode(frame)
+        except msgspec.ValidationError:
+            if msgspec.msgpack.decode(frame, type=_Tagged).type in known:
+                raise
+            return None
+
+    return decode_if_known
+
+
+decode_for_agent: Callable[[bytes], ToAgent | None] = _decoder(ToAgent)
+decode_for_server: Callable[[bytes], ToServer | None] = _decoder(ToServer)
 
 
 def frames(message: ToAgent) -> list[bytes]:

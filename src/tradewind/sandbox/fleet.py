@@ -77,7 +77,7 @@ class Sandbox:
 
     def await_online(self) -> None:
         self.processes.wait_for(
-            "the agents", lambda: all(c["online"] for c in self.api.get("clusters"))
+            "the agents", lambda: not self.api.get("clusters", online=False, limit=1)
         )
 
     def _start(self, name: str, command: tuple[object, ...], environment: dict[str, str]) -> None:

@@ -1,7 +1,5 @@
 """The API as an application: its routes, and how errors become answers."""
 
-import logging
-
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -9,23 +7,22 @@ from sqlalchemy.exc import DataError
 
 from tradewind import __version__, errors
 from tradewind.server.context import Server
-from tradewind.server.guard import Guard
-from tradewind.server.retrying import DATABASE_IS_AWAY
+from tradewind.server.guard import Guard, overloaded, unavailable
 from tradewind.server.routes import (
-    agents,
     changes,
     clusters,
     config,
     events,
     login,
+    operations,
     rollouts,
     services,
     settings,
     tokens,
 )
-from tradewind.server.rules import enforce, needs
+from tradewind.server.rules import enforce
+from tradewind.storage.database import DATABASE_IS_AWAY
 
-log = logging.getLogger(__name__)
 _STATUS: dict[type[Exception], int] = {
     errors.Unauthenticated: 401,
     errors.Forbidden: 403,
@@ -47,8 +44,19 @@ def create_app(server: Server) -> FastAPI:
     )
     app.state.server = server
     app.add_middleware(Guard, server=server)
-    app.include_router(agents.router)
-    for module in (clusters, services, changes, rollouts, config, settings, login, tokens, events):
+    app.include_router(operations.probes)
+    for module in (
+        clusters,
+        services,
+        changes,
+        rollouts,
+        config,
+        settings,
+        login,
+        tokens,
+        events,
+        operations,
+    ):
         app.include_router(module.router, prefix="/api/v1")
     for kind in (
         errors.TradewindError,
@@ -58,11 +66,6 @@ def create_app(server: Server) -> FastAPI:
         UnicodeError,
     ):
         app.add_exception_handler(kind, _answer)
-
-    @app.get("/healthz", tags=["server"], **needs("anyone", "see that the server is up"))
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
-
     return app
 
 
@@ -81,8 +84,9 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
     elif isinstance(error, DataError | UnicodeError):
         detail = "the request holds text that cannot be stored, such as a NUL character"
     elif isinstance(error, DATABASE_IS_AWAY):
-        log.error("the database failed: %s", error)
-        code, detail = 503, "the server's database is not available"
+        return unavailable(error)
+    elif isinstance(error, errors.Overloaded):
+        return overloaded(detail)
     if code in _REFUSALS:
         await request.app.state.server.refusals.record(request, detail, error)
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, code)

@@ -2,22 +2,31 @@
 
 import asyncio
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
+from threading import Semaphore
 from typing import Annotated, TypeVar
 
 import sqlalchemy as sa
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request, Response
 from fastapi.security import HTTPBearer
+from starlette.concurrency import run_in_threadpool
 
 from tradewind.access.callers import Caller
 from tradewind.delivery.rollouts.store import RolloutChanged
-from tradewind.server.hub import Hub
+from tradewind.engine import pause
+from tradewind.errors import Overloaded
+from tradewind.server.agents.hub import Hub
 from tradewind.server.refusals import Refusals, address_of
 from tradewind.storage.database import Database, Transaction
 from tradewind.storage.keys import ServerKey
+from tradewind.storage.paging import Page
 
 Result = TypeVar("Result")
+# Requests that wait for their turn to write. Each has a thread, and there must be some for reads.
+MAX_WRITERS, THREADS = 64, 72
+PAGE_SIZE, LARGEST_PAGE = 200, 10_000
 
 
 class Followers:
@@ -31,6 +40,10 @@ class Followers:
             if isinstance(signal, RolloutChanged):
                 for changed in self._waiting.get(signal.rollout_id, ()):
                     changed.set()
+
+    def wake_all(self) -> None:
+        for changed in chain.from_iterable(self._waiting.values()):
+            changed.set()
 
     @contextmanager
     def following(self, rollout_id: int) -> Iterator[asyncio.Event]:
@@ -48,10 +61,12 @@ class Followers:
 class Server:
     database: Database
     key: ServerKey
+    replica: str
     hub: Hub
     refusals: Refusals
     allowed_commands: frozenset[str] = frozenset()
     followers: Followers = field(default_factory=Followers)
+    writers: Semaphore = field(default_factory=lambda: Semaphore(MAX_WRITERS))
 
     async def read(self, query: Callable[[sa.Connection], Result]) -> Result:
         def run() -> Result:
@@ -70,15 +85,27 @@ class _Visit:
     def database(self) -> Database:
         return self.server.database
 
-    def write(self) -> AbstractContextManager[Transaction]:
-        return self.database.write(self.address)
+    @contextmanager
+    def write(self, *, even_if_paused: bool = False) -> Iterator[Transaction]:
+        """During the pause after a restore, only what can change no cluster may be written."""
+        if not self.server.writers.acquire(blocking=False):
+            raise Overloaded("too many changes are waiting; nothing was done, so try again")
+        try:
+            with self.database.write(self.address) as transaction:
+                if not even_if_paused:
+                    pause.refuse_if_on(transaction.connection)
+                yield transaction
+        finally:
+            self.server.writers.release()
 
-    async def change(self, change: Callable[[Transaction], Result]) -> Result:
+    async def change(
+        self, change: Callable[[Transaction], Result], *, even_if_paused: bool = False
+    ) -> Result:
         def run() -> Result:
-            with self.write() as transaction:
+            with self.write(even_if_paused=even_if_paused) as transaction:
                 return change(transaction)
 
-        return await asyncio.to_thread(run)
+        return await run_in_threadpool(run)
 
 
 @dataclass(frozen=True)
@@ -97,5 +124,27 @@ class _Signed(HTTPBearer):
         return _Call(request.app.state.server, address_of(request), request.state.caller)
 
 
+class _LinkedPage(Page):
+    def __init__(
+        self, request: Request, response: Response, limit: int, cursor: str | None
+    ) -> None:
+        super().__init__(limit, cursor)
+        self._request, self._response = request, response
+
+    def note_more(self, cursor: str) -> None:
+        query = self._request.url.include_query_params(cursor=cursor).query
+        self._response.headers["Link"] = f'<?{query}>; rel="next"'
+
+
+async def _page(
+    request: Request,
+    response: Response,
+    limit: Annotated[int, Query(ge=1, le=LARGEST_PAGE)] = PAGE_SIZE,
+    cursor: Annotated[str | None, Query(description="From the Link of the page before.")] = None,
+) -> Page:
+    return _LinkedPage(request, response, limit, cursor)
+
+
+Paged = Annotated[Page, Depends(_page)]
 Visit = Annotated[_Visit, Depends(_unsigned)]
 Call = Annotated[_Call, Depends(_Signed(scheme_name="token"))]

@@ -1,4 +1,8 @@
-"""What every HTTP request passes first: who is calling, and how much they may send."""
+"""What every HTTP request passes first: who is calling, and how much and how often they may ask."""
+
+import logging
+import time
+from collections import Counter
 
 from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
@@ -9,11 +13,17 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from tradewind.access import tokens
 from tradewind.errors import Unauthenticated
 from tradewind.render.source import MAX_PACKED_BYTES
+from tradewind.server import metrics
 from tradewind.server.context import Server
+from tradewind.server.refusals import address_of
+from tradewind.storage.database import DATABASE_IS_AWAY, cause_of
 
 # A route for `anyone` must be below one of these too.
-PUBLIC = ("/healthz", "/openapi.json", "/api/v1/login")
+PUBLIC = ("/healthz", "/readyz", "/openapi.json", "/api/v1/login")
 MAX_BODY_BYTES, MAX_PUBLIC_BODY_BYTES = MAX_PACKED_BYTES, 64 * 2**10
+# Requests under way. Those with no token count by their address.
+AT_ONCE, AT_ONCE_FOR_A_CALLER = 2000, 200
+log = logging.getLogger(__name__)
 
 
 def bearer(headers: Headers) -> str:
@@ -25,16 +35,37 @@ class Guard:
     def __init__(self, app: ASGIApp, server: Server) -> None:
         self._app = app
         self._server = server
+        self._under_way = 0
+        self._by_caller = Counter[str]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        request, is_public = HTTPConnection(scope), scope["path"].startswith(PUBLIC)
+        request, started = HTTPConnection(scope), time.monotonic()
+
+        async def send_and_note(message: Message) -> None:
+            await send(message)
+            if message["type"] == "http.response.start":
+                _note(request, message["status"], time.monotonic() - started)
+
+        self._under_way += 1
+        try:
+            return await self._admit(request, receive, send_and_note)
+        finally:
+            self._under_way -= 1
+
+    async def _admit(self, request: HTTPConnection, receive: Receive, send: Send) -> None:
+        scope, is_public = request.scope, request.scope["path"].startswith(PUBLIC)
+        if self._under_way > AT_ONCE and scope["path"] != "/healthz":
+            return await overloaded("the server has too many requests")(scope, receive, send)
         limit, received = MAX_PUBLIC_BODY_BYTES if is_public else MAX_BODY_BYTES, 0
         too_large = f"the request is larger than the limit of {limit:,} bytes"
         refusal = None if is_public else await self._identify(request)
         if not refusal and int(request.headers.get("content-length", 0)) > limit:
             refusal = JSONResponse({"detail": too_large}, 413)
+        who = _name_of(request) or f"at {address_of(request)}"
+        if not refusal and self._by_caller[who] >= AT_ONCE_FOR_A_CALLER:
+            refusal = overloaded(f"a caller may have {AT_ONCE_FOR_A_CALLER} requests under way")
         if refusal:
             return await refusal(scope, receive, send)
 
@@ -45,7 +76,11 @@ class Guard:
                 raise HTTPException(413, too_large)
             return message
 
-        return await self._app(scope, receive_within_limit, send)
+        self._by_caller[who] += 1
+        try:
+            return await self._app(scope, receive_within_limit, send)
+        finally:
+            self._by_caller -= {who: 1}
 
     async def _identify(self, request: HTTPConnection) -> JSONResponse | None:
         """Returns the refusal, if the caller is unknown."""
@@ -57,4 +92,32 @@ class Guard:
         except Unauthenticated as error:
             await self._server.refusals.record(request, str(error))
             return JSONResponse({"detail": str(error)}, 401, {"WWW-Authenticate": "Bearer"})
+        except DATABASE_IS_AWAY as error:
+            return unavailable(error)
         return None
+
+
+def overloaded(cause: str) -> JSONResponse:
+    metrics.pushed_back.labels("request").inc()
+    return JSONResponse({"detail": cause}, 429, {"Retry-After": "1"})
+
+
+def unavailable(error: Exception) -> JSONResponse:
+    log.error("the database failed: %s", cause_of(error))
+    full = "; its disk is full" * any(sign in cause_of(error) for sign in ("is full", "No space"))
+    return JSONResponse({"detail": f"the server's database is not available{full}"}, 503)
+
+
+def _name_of(request: HTTPConnection) -> str | None:
+    return caller.name if (caller := getattr(request.state, "caller", None)) else None
+
+
+def _note(request: HTTPConnection, status: int, seconds: float) -> None:
+    """By the route's pattern, since a path is the caller's text and a query may hold a code."""
+    route = request.scope.get("route")
+    method, path = (request.scope["method"], route.path) if route else ("", "")
+    metrics.requests.labels(method, path, status).observe(seconds)
+    if route and (method != "GET" or status >= 500):
+        fields = {"method": method, "route": path, "status": status, "ms": round(seconds * 1000)}
+        fields |= {"caller": _name_of(request), "address": address_of(request)}
+        log.info("%s %s: %d", method, path, status, extra={"fields": fields})

@@ -1,83 +1,101 @@
 """The server as a process."""
 
 import asyncio
-import fcntl
 import gc
 import logging
+import secrets
+import signal
 import socket
 import ssl
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+import sys
+from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import anyio.to_thread
 import uvicorn
 import uvloop
-from sqlalchemy.exc import DBAPIError
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tradewind.access import tokens
-from tradewind.access.callers import Caller
+from tradewind import open_files
+from tradewind.config import revisions
+from tradewind.delivery import membership, retention
+from tradewind.delivery.placements import Reassigned
 from tradewind.delivery.ticking import HANDLERS
 from tradewind.engine import runner
-from tradewind.errors import Conflict, Invalid, Unavailable
-from tradewind.events.log import append, event
-from tradewind.fleet import clusters
-from tradewind.private_files import write_private
-from tradewind.protocol.messages import MAX_MESSAGE_BYTES
-from tradewind.server.agentless import Agentless
+from tradewind.engine.presence import Presence, Rejoined
+from tradewind.errors import Invalid
+from tradewind.protocol import messages
+from tradewind.server import logs
+from tradewind.server.agents.door import Door
+from tradewind.server.agents.hub import Hub
 from tradewind.server.app import create_app
-from tradewind.server.checker import Checker
-from tradewind.server.context import Server
-from tradewind.server.hub import Hub
-from tradewind.server.notifier import Notifier
+from tradewind.server.context import THREADS, Server
+from tradewind.server.duties.agentless import Agentless
+from tradewind.server.duties.checker import Checker
+from tradewind.server.duties.notifier import Notifier
+from tradewind.server.duties.pruner import Pruner
+from tradewind.server.duties.roster import Duty, Roster
+from tradewind.server.installation import Installation
 from tradewind.server.refusals import Refusals
-from tradewind.storage.database import Database, postgresql_url, sqlite_url
-from tradewind.storage.keys import ServerKey
-from tradewind.storage.migrate import migrate
+from tradewind.storage.database import DATABASE_IS_AWAY
 from tradewind.transport import is_loopback
 
 log = logging.getLogger(__name__)
+# For the requests that are under way, and then for the reports that have arrived.
+FINISH_SECONDS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    data: Path
+    installation: Installation
     host: str
     port: int
-    database_url: str | None
-    key: Path | None
     tls_certificate: Path | None
     tls_key: Path | None
     trusted_proxies: list[str]
     allowed_commands: list[str]
+    log_style: logs.Style
+    drain_seconds: int
+    retention: retention.Limits
 
 
 def main(options: Options) -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("alembic").setLevel(logging.WARNING)
-    data, tls = options.data, _tls(options)
-    with _claim(data), _listen(options.host, options.port) as listener:
-        key = ServerKey(options.key or data / "key")
-        database = _open(data, options.database_url, key)
+    replica = f"{socket.gethostname()[:40]}-{secrets.token_hex(4)}"
+    logs.configure(options.log_style, replica)
+    installation, tls = options.installation, _tls(options)
+    with installation.claim(), _listen(options.host, options.port) as listener:
+        key, database = installation.key(), installation.open(replica)
+        with database.write("(server)") as transaction:
+            installation.prepare(transaction, key)
         server = Server(
             database=database,
             key=key,
-            hub=Hub(database, key),
+            replica=replica,
+            hub=Hub(database, key, replica),
             refusals=Refusals(database),
             allowed_commands=frozenset(options.allowed_commands),
         )
-        with runner.running(database, HANDLERS):
-            host, port = listener.getsockname()[:2]
-            log.info("listening on %s://%s:%d", "https" if tls else "http", host, port)
-            if not (tls or is_loopback(host)):
-                log.warning("without --tls-cert, only a proxy that ends TLS should reach this")
-            uvloop.run(_serve(server, listener, tls, options.trusted_proxies))
+        presence = Presence(database, replica, membership.cut_off)
+        with runner.running(database, HANDLERS, replica):
+            with presence.kept():
+                host, port = listener.getsockname()[:2]
+                log.info("listening on %s://%s:%d", "https" if tls else "http", host, port)
+                if not (tls or is_loopback(host)):
+                    log.warning("without --tls-cert, only a proxy that ends TLS should reach this")
+                uvloop.run(_serve(server, listener, tls, options))
+            with suppress(*DATABASE_IS_AWAY):  # then it expires
+                presence.leave()
+        log.info("stopped")
 
 
 def _tls(options: Options) -> ssl.SSLContext | None:
     if not options.tls_certificate:
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.num_tickets = 0  # no agent resumes a session
     try:
         context.load_cert_chain(options.tls_certificate, options.tls_key, password="")
     except OSError as error:
@@ -85,17 +103,6 @@ def _tls(options: Options) -> ssl.SSLContext | None:
             f"--tls-cert and --tls-key must be a PEM certificate and its unencrypted key: {error}"
         ) from None
     return context
-
-
-@contextmanager
-def _claim(data: Path) -> Iterator[None]:
-    data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (data / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Conflict(f"another server is using {data}") from None
-        yield
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -106,67 +113,86 @@ def _listen(host: str, port: int) -> socket.socket:
         raise Invalid(f"cannot listen on {host}:{port}: {error.strerror}") from None
 
 
-def _open(data: Path, url: str | None, key: ServerKey) -> Database:
-    if not url:
-        (data / "tradewind.db").touch(mode=0o600)
-    database = Database(postgresql_url(url) if url else sqlite_url(data / "tradewind.db"))
-    try:
-        migrate(database)
-    except DBAPIError as error:
-        raise Unavailable(f"cannot open the database: {error.orig}") from None
-    with database.write("(server)") as transaction:
-        if former := key.open(transaction):
-            append(
-                transaction,
-                event("key.rotated", actor="(key file)", before=former, after=key.public),
-            )
-        if not tokens.has_admin(transaction):
-            first = tokens.issue(transaction, Caller("admin", admin=True), None, actor="server")
-            # Written before the commit: a crash in between must not lock everyone out.
-            write_private(data / "admin-token", first.token)
-            log.info("the administrator's token is in %s", data / "admin-token")
-        everyone = (cluster.id for cluster in clusters.active(transaction.connection))
-        transaction.now = database.up_since  # which tells these from clusters that leave later
-        clusters.set_online(transaction, dict.fromkeys(everyone, False))
-    return database
+def _tune() -> None:
+    open_files.raise_limit()
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(16))
+    anyio.to_thread.current_default_thread_limiter().total_tokens = THREADS
+    # A read waits for the interpreter after each row, behind a thread that plans a rollout.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()
+    # Above what a wave of thousands allocates, or each would pause for a pass that finds nothing.
+    gc.set_threshold(200_000)
+
+
+def _application(server: Server) -> ASGIApp:
+    api, door = create_app(server), Door(server)
+
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        is_agent = scope["type"] == "websocket" and scope["path"] == messages.PATH
+        await (door if is_agent else api)(scope, receive, send)
+
+    return application
+
+
+class _Listener(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, server: Server) -> None:
+        super().__init__(config)
+        self._server = server
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        log.info("stopping")
+        self._server.hub.is_stopping = True
+        self._server.followers.wake_all()
+        await super().shutdown(sockets)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._server.hub.recorder.finish(), FINISH_SECONDS)
 
 
 async def _serve(
-    server: Server, listener: socket.socket, tls: ssl.SSLContext | None, trusted_proxies: list[str]
+    server: Server, listener: socket.socket, tls: ssl.SSLContext | None, options: Options
 ) -> None:
-    loop = asyncio.get_running_loop()
-    agentless = Agentless(server.database, server.hub, server.key)
-    workers = (server.hub, agentless, Checker(server), Notifier(server))
+    loop, database = asyncio.get_running_loop(), server.database
+    duties: list[Duty] = [Agentless(server), Checker(server), Notifier(server)]
+    duties.append(Pruner(database, options.retention))
+    rosters = [Roster(database, server.replica, duty) for duty in duties]
 
     def hear(signals: set[Hashable]) -> None:
-        for part in (*workers, server.followers):
-            part.hear(signals)
+        server.hub.hear(signals)
+        others = {one for one in signals if type(one) is not Reassigned}
+        server.followers.hear(others)
+        for roster in rosters:
+            roster.hear(others)
+        if Rejoined() in others:
+            revisions.forget_cached()
 
     def after_commit(signals: set[Hashable]) -> None:
         loop.call_soon_threadsafe(hear, signals)
 
     config = uvicorn.Config(
-        create_app(server),
+        _application(server),
         log_config=None,
         log_level="warning",
         access_log=False,
         lifespan="off",
-        ws_max_size=MAX_MESSAGE_BYTES,
+        backlog=4096,
+        ws_max_size=messages.MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
-        timeout_graceful_shutdown=1,
+        timeout_lame_duck=options.drain_seconds,
+        timeout_graceful_shutdown=FINISH_SECONDS,
         ssl_context_factory=(lambda *_: tls) if tls else None,
-        proxy_headers=bool(trusted_proxies),
-        forwarded_allow_ips=trusted_proxies,
+        proxy_headers=bool(options.trusted_proxies),
+        forwarded_allow_ips=options.trusted_proxies,
     )
-    gc.freeze()
-    # Above what a wave of thousands allocates, or each would pause for a pass that finds nothing.
-    gc.set_threshold(200_000)
-    server.database.after_commit.append(after_commit)
+    _tune()
+    for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises it again, before we are done
+        signal.signal(number, lambda *_: None)
+    database.after_commit.append(after_commit)
     try:
         async with asyncio.TaskGroup() as tasks:
-            background = [tasks.create_task(worker.run()) for worker in workers]
-            await uvicorn.Server(config).serve([listener])
+            background = [tasks.create_task(roster.run()) for roster in rosters]
+            background.append(tasks.create_task(server.hub.run()))
+            await _Listener(config, server).serve([listener])
             for task in background:
                 task.cancel()
     finally:
-        server.database.after_commit.remove(after_commit)
+        database.after_commit.remove(after_commit)

@@ -4,13 +4,14 @@ import asyncio
 import logging
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.requests import HTTPConnection
 
 from tradewind.events import audit
 from tradewind.events.log import NOBODY
-from tradewind.storage.database import Database
+from tradewind.storage.database import Database, cause_of
 
 log = logging.getLogger(__name__)
 # For each caller. Those with no valid token count as one, and one address gets only a share.
@@ -24,6 +25,7 @@ def address_of(request: HTTPConnection) -> str:
 class Refusals:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._thread = ThreadPoolExecutor(1)  # so that they can never take the readers' threads
         self._minute = 0
         self._counts = Counter[tuple[str, str]]()
 
@@ -47,9 +49,9 @@ class Refusals:
                 audit.record_refusal(transaction, actor, **about, reason=reason)
 
         try:
-            await asyncio.to_thread(write)
+            await asyncio.get_running_loop().run_in_executor(self._thread, write)
         except SQLAlchemyError as error:  # the request is refused all the same
-            log.error("cannot record a refusal: %s", error)
+            log.error("cannot record a refusal: %s", cause_of(error))
 
     def _take_room(self, actor: str, address: str) -> int:
         """How many more may follow this one. Below zero, there was no room for it."""

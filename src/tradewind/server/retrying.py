@@ -5,21 +5,19 @@ import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from sqlalchemy import exc
-
-from tradewind.storage.database import Database
+from tradewind.errors import Unavailable
+from tradewind.storage.database import DATABASE_IS_AWAY, Database, cause_of
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
-DATABASE_IS_AWAY = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 
 async def persistently(call: Callable[..., Result], *arguments: Any) -> Result:
     while True:
         try:
             return await asyncio.to_thread(call, *arguments)
-        except DATABASE_IS_AWAY as error:
-            log.error("the database failed; trying again: %s", error)
+        except (*DATABASE_IS_AWAY, Unavailable) as error:
+            log.error("the database failed; trying again: %s", cause_of(error))
             await asyncio.sleep(1)
 
 

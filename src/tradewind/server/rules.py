@@ -19,8 +19,6 @@ def needs(role: Role | Literal["anyone"], action: str) -> dict[str, Any]:
 
 async def enforce(request: HTTPConnection) -> None:
     """Before a route runs. What depends on the body, such as the group, is judged after this."""
-    if request.scope["type"] == "websocket":  # an agent, whose credential is for nothing else
-        return
     route = request.scope["route"]
     if not (role := (route.openapi_extra or {}).get(RULE)):
         raise Forbidden("this route has no rule")

@@ -63,5 +63,9 @@ def _tuples(table: sa.Table, names: list[str], rows: Rows) -> list[tuple[Any, ..
 
 def _text(table: sa.Table, rows: Rows) -> str:
     if binary := [name for name in rows[0] if isinstance(table.c[name].type, sa.LargeBinary)]:
-        rows = [{**row, **{name: "\\x" + row[name].hex() for name in binary}} for row in rows]
+        rows = [{**row, **{name: _hex(row[name]) for name in binary}} for row in rows]
     return to_json(rows)
+
+
+def _hex(data: bytes | None) -> str | None:
+    return None if data is None else "\\x" + data.hex()

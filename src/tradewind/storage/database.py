@@ -9,11 +9,13 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy as sa
+from sqlalchemy import exc
 
 from tradewind.errors import Invalid
 from tradewind.storage import bulk
@@ -30,20 +32,31 @@ metadata = sa.MetaData(
 # SQLite only counts up by itself in a column of type INTEGER, which has 64 bits there.
 Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 
-_WRITER_LOCK = int.from_bytes(b"tradewnd")
+# The `info` of a reference that the database does not check. In a table that is written by the
+# hundred thousand, the check costs as much as the write, and each deletion would scan the table.
+UNCHECKED = {"unchecked": True}
+
+# A full disk is among these, and so is a session that PostgreSQL ended for being idle.
+DATABASE_IS_AWAY = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, exc.InternalError)
+
+_POSTGRESQL_CLOCK = sa.cast(sa.extract("epoch", sa.func.clock_timestamp()), sa.Double)
+_TAKE_TURN = sa.select(_POSTGRESQL_CLOCK).select_from(
+    sa.func.pg_advisory_xact_lock(int.from_bytes(b"tradewnd"))
+)
 _Item = TypeVar("_Item")
 
 
 class Transaction:
-    def __init__(self, connection: sa.Connection, up_since: float, address: str | None) -> None:
+    def __init__(
+        self, connection: sa.Connection, now: float, up_since: float, address: str | None
+    ) -> None:
         self.connection = connection
         # Where the request that it serves came from.
         self.address = address
         self.up_since = up_since
         self.execute = connection.execute
-        self.now = time.time()
+        self.now = now
         # What changed, for those who listen. They hear of it only after the commit.
-        # Beware that named tuples of different classes are equal if their fields are.
         self.signals: set[Hashable] = set()
 
     def insert(self, table: sa.Table, rows: Rows) -> None:
@@ -77,13 +90,26 @@ def postgresql_url(text: str) -> sa.URL:
     return sa.make_url(text).set(drivername="postgresql+psycopg")
 
 
-def create_engine(url: sa.URL, *, durable: bool = True) -> sa.Engine:
-    options: dict[str, Any] = {"pool_size": 8, "max_overflow": 40, "hide_parameters": True}
+def create_engine(
+    url: sa.URL, *, durable: bool = True, size: int = 12, user: str = "command"
+) -> sa.Engine:
+    """`user` names its sessions in PostgreSQL, so that a peer can end a frozen replica's."""
+    options: dict[str, Any] = {"pool_size": size, "max_overflow": 0, "hide_parameters": True}
     options |= {"json_serializer": bulk.to_json, "json_deserializer": msgspec.json.decode}
+    options |= {"pool_use_lifo": True}  # few connections stay warm, and hold memory
     if url.drivername != "sqlite":
-        # A frozen process must not hold the writers' lock for ever.
-        settings = {"options": "-c idle_in_transaction_session_timeout=30s"}
-        return sa.create_engine(url, pool_pre_ping=True, connect_args=settings, **options)
+        # For a frozen process that no peer knows of: it must not hold the writers' lock for ever.
+        settings = "-c idle_in_transaction_session_timeout=30s -c jit=off"
+        arguments = {
+            "options": settings + ("" if durable else " -c synchronous_commit=off"),
+            "application_name": session_name(user),
+            "connect_timeout": 5,
+            # A database that drops off the network is noticed in seconds, not hours.
+            "keepalives_idle": 5,
+            "keepalives_interval": 2,
+            "tcp_user_timeout": 15_000,
+        }
+        return sa.create_engine(url, pool_pre_ping=True, connect_args=arguments, **options)
     engine = sa.create_engine(url, connect_args={"timeout": 30}, **options)
 
     @sa.event.listens_for(engine, "connect")
@@ -92,18 +118,41 @@ def create_engine(url: sa.URL, *, durable: bool = True) -> sa.Engine:
         connection.execute("PRAGMA journal_mode=WAL")
         connection.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA foreign_keys=ON")
+        connection.execute("PRAGMA cache_size=-24000")  # KiB
+        connection.execute(f"PRAGMA journal_size_limit={64 * 2**20}")
 
     return engine
 
 
+def cause_of(error: Exception) -> str:
+    """Without the statement."""
+    return " ".join(str(getattr(error, "orig", error)).split())
+
+
+def session_name(user: str) -> str:
+    return f"tradewind {user}"
+
+
+def clock(connection: sa.Connection) -> sa.ColumnElement[float]:
+    """The database's, on which replicas agree."""
+    return sa.literal(time.time()) if connection.dialect.name == "sqlite" else _POSTGRESQL_CLOCK
+
+
 class Database:
-    def __init__(self, url: sa.URL) -> None:
-        self.engine = create_engine(url)
-        # Before this, nobody could reach us, which must not count against them.
+    def __init__(self, url: sa.URL, *, user: str = "command") -> None:
+        self.engine = create_engine(url, user=user)
+        self.is_shared = url.drivername != "sqlite"
+        # Before this, no server could be reached, which must not count against a cluster.
         self.up_since = time.time()
+        # On the monotonic clock. Past it, this process may have been away without knowing.
+        self.in_touch_until = inf
         self.before_commit: list[Callable[[Transaction], None]] = []
         self.after_commit: list[Callable[[set[Hashable]], None]] = []
         self._turn = threading.Lock()  # spares this process's own writers the database's polling
+
+    @property
+    def is_in_touch(self) -> bool:
+        return time.monotonic() < self.in_touch_until
 
     def read(self) -> sa.Connection:
         return self.engine.connect()
@@ -111,14 +160,18 @@ class Database:
     @contextmanager
     def write(self, address: str | None = None) -> Iterator[Transaction]:
         with self._turn, self.engine.begin() as connection:
-            if connection.dialect.name == "sqlite":
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            if self.is_shared:
+                now = connection.execute(_TAKE_TURN).scalar_one()
             else:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_WRITER_LOCK)))
-            transaction = Transaction(connection, self.up_since, address)
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                now = time.time()
+            up_since = self.up_since if self.is_in_touch else now
+            transaction = Transaction(connection, now, up_since, address)
             yield transaction
             for finish in self.before_commit:
                 finish(transaction)
-        if transaction.signals:
-            for listener in self.after_commit:
-                listener(transaction.signals)
+        self.announce(transaction.signals)
+
+    def announce(self, signals: set[Hashable]) -> None:
+        for listener in list(self.after_commit) if signals else ():
+            listener(signals)

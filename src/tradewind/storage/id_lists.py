@@ -1,5 +1,6 @@
 """Many ids as one parameter. With one for each, every statement is parsed and planned anew."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
@@ -7,22 +8,25 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
+from tradewind.storage.bulk import to_json
+
 
 class _Among(FunctionElement[bool]):
     inherit_cache = True
     _is_implicitly_boolean = True
 
 
-class _IdList(sa.TypeDecorator[list[int]]):
+class _IdList(sa.TypeDecorator[Iterable[int | str]]):
     impl = sa.Text
     cache_ok = True
 
-    def process_bind_param(self, value: list[int] | None, dialect: sa.Dialect) -> str:
-        listed = ",".join(map(str, value or ()))
-        return f"[{listed}]" if dialect.name == "sqlite" else f"{{{listed}}}"
+    def process_bind_param(self, value: Iterable[int | str] | None, dialect: sa.Dialect) -> str:
+        listed = to_json(list(value or ()))
+        return listed if dialect.name == "sqlite" else f"{{{listed[1:-1]}}}"
 
 
-def among(column: sa.ColumnElement[int], parameter: str) -> sa.ColumnElement[bool]:
+def among(column: sa.ColumnElement[Any], parameter: str) -> sa.ColumnElement[bool]:
+    """For numbers, and for texts without control characters."""
     return _Among(column, sa.bindparam(parameter, type_=_IdList))
 
 
@@ -31,4 +35,5 @@ def _compile(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
     column, ids = (compiler.process(part, **options) for part in element.clauses)
     if compiler.dialect.name == "sqlite":
         return f"{column} IN (SELECT value FROM json_each({ids}))"
-    return f"{column} IN (SELECT unnest(CAST({ids} AS bigint[])))"
+    kind = "text" if isinstance(next(iter(element.clauses)).type, sa.Text) else "bigint"
+    return f"{column} IN (SELECT unnest(CAST({ids} AS {kind}[])))"

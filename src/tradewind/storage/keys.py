@@ -1,12 +1,18 @@
 """The server's age key, which stays outside the database, and what is encrypted with it."""
 
+import hmac
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import pyrage
 import sqlalchemy as sa
+from nacl.exceptions import CryptoError
+from nacl.secret import SecretBox
 
 from tradewind.documents.loader import read_text
-from tradewind.errors import Conflict, Invalid
+from tradewind.errors import Conflict, Invalid, Unavailable
 from tradewind.private_files import write_private
 from tradewind.storage.database import Transaction, metadata
 
@@ -14,6 +20,28 @@ from tradewind.storage.database import Transaction, metadata
 ENCRYPTED = {"encrypted": True}
 # Its one row says which key the database is encrypted with.
 key_in_use = sa.Table("key_in_use", metadata, sa.Column("public_key", sa.Text, primary_key=True))
+_IN_USE = sa.select(key_in_use)
+_MARK_BYTES = 8
+
+
+class _Key(NamedTuple):
+    """Rows are encrypted with a symmetric key derived from it, which is thirty times as fast."""
+
+    identity: pyrage.x25519.Identity
+    public: str
+    box: SecretBox
+    # What it has encrypted starts with this.
+    mark: bytes
+
+    @classmethod
+    def parse(cls, line: str) -> "_Key":
+        identity = pyrage.x25519.Identity.from_str(line)
+        public = str(identity.to_public())
+        box = SecretBox(hmac.digest(str(identity).encode(), b"tradewind rows", "sha256"))
+        return cls(identity, public, box, public[-_MARK_BYTES:].encode())
+
+    def encrypt(self, data: bytes) -> bytes:
+        return self.mark + self.box.encrypt(data)
 
 
 class ServerKey:
@@ -21,65 +49,98 @@ class ServerKey:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._identities: list[pyrage.x25519.Identity] = []
-
-    @property
-    def public(self) -> str:
-        return str(self._identities[-1].to_public())
+        self._keys: dict[bytes, _Key] = {}
 
     def open(self, transaction: Transaction) -> str | None:
         """Refuses a wrong key. If the file has a newer one, moves to it and returns the former."""
-        in_use = transaction.connection.scalar(sa.select(key_in_use))
-        if not (in_use or self._path.exists()):
+        if not (in_use := transaction.connection.scalar(_IN_USE)) and not self._path.exists():
             write_private(self._path, str(pyrage.x25519.Identity.generate()))
-        identities = self._read() if self._path.exists() else []
-        if in_use and in_use not in (str(identity.to_public()) for identity in identities):
+        if in_use:
+            self.require(in_use)
+        if (present := self._read()[-1]).public == in_use:
+            return None
+        self._encrypt_again(transaction, present)
+        return str(in_use) if in_use else None
+
+    def require(self, public: str) -> None:
+        if not (exists := self._path.exists()) or all(k.public != public for k in self._read()):
             raise Invalid(
-                f"{self._path} {'is the wrong key' if identities else 'is missing'}: "
-                f"this database is encrypted for {in_use}"
+                f"{self._path} {'is the wrong key' if exists else 'is missing'}: "
+                f"this database is encrypted for {public}"
             )
-        self._identities = identities
-        if in_use != self.public:
-            self._encrypt_again(transaction)
-        return in_use if in_use != self.public else None
 
     def rotate(self, transaction: Transaction) -> None:
         """The file is written first and keeps its old keys, which a crash or a backup may need."""
-        keys = f"{read_text(self._path).rstrip()}\n{pyrage.x25519.Identity.generate()}"
+        self._write(f"{self.text()}\n{pyrage.x25519.Identity.generate()}")
+        self.open(transaction)
+
+    def take_in(self, text: str) -> None:
+        """Keys from a backup go before ours, so the present one stays the same."""
+        mine = self.text() if self._path.exists() else ""
+        if new := [line for line in _key_lines(text) if line not in mine]:
+            self._write("\n".join([*new, mine]).rstrip())
+
+    def text(self) -> str:
+        return read_text(self._path).rstrip()
+
+    def public(self, connection: sa.Connection) -> str:
+        return self._in_use(connection).public
+
+    def encrypter(self, connection: sa.Connection) -> Callable[[bytes], bytes]:
+        """It asks the database, since another replica may have changed the key."""
+        return self._in_use(connection).encrypt
+
+    def decrypt(self, data: bytes) -> bytes:
         try:
-            write_private(self._path.resolve(), keys)
+            return self._marked(data[:_MARK_BYTES]).box.decrypt(data[_MARK_BYTES:])
+        except CryptoError:
+            raise Invalid("it is damaged") from None
+
+    def unseal(self, data: bytes) -> bytes:
+        """An age file, which a user has sealed for us."""
+        try:
+            return bytes(pyrage.decrypt(data, [k.identity for k in self._keys.values()][::-1]))
+        except (pyrage.DecryptError, OSError):
+            raise Invalid("it is damaged, or was not encrypted for this server's key") from None
+
+    def _in_use(self, connection: sa.Connection) -> _Key:
+        return self._marked(connection.execute(_IN_USE).scalar_one()[-_MARK_BYTES:].encode())
+
+    def _marked(self, mark: bytes) -> _Key:
+        if mark not in self._keys:
+            with suppress(Invalid):
+                self._read()
+        if mark not in self._keys:
+            raise Unavailable("this server's key file lacks a key that the database uses")
+        return self._keys[mark]
+
+    def _read(self) -> list[_Key]:
+        with suppress(pyrage.IdentityError):
+            if found := list(map(_Key.parse, _key_lines(self.text()))):
+                self._keys = {key.mark: key for key in found}
+                return found
+        raise Invalid(f"{self._path}: not an age key")
+
+    def _write(self, text: str) -> None:
+        try:
+            write_private(self._path.resolve(), text)
         except OSError as error:
             raise Conflict(
                 f"cannot write the key's file ({error.strerror}); add a key to its end, and restart"
             ) from None
-        self.open(transaction)
 
-    def encrypt(self, data: bytes) -> bytes:
-        return bytes(pyrage.encrypt(data, [self._identities[-1].to_public()]))
-
-    def decrypt(self, data: bytes) -> bytes:
-        try:
-            return bytes(pyrage.decrypt(data, self._identities[::-1]))
-        except (pyrage.DecryptError, OSError):
-            raise Invalid("it is damaged, or was not encrypted for this server's key") from None
-
-    def _read(self) -> list[pyrage.x25519.Identity]:
-        lines = (line.partition("#")[0].strip() for line in read_text(self._path).splitlines())
-        try:
-            if found := [pyrage.x25519.Identity.from_str(line) for line in lines if line]:
-                return found
-        except pyrage.IdentityError:
-            pass
-        raise Invalid(f"{self._path}: not an age key")
-
-    def _encrypt_again(self, transaction: Transaction) -> None:
+    def _encrypt_again(self, transaction: Transaction, key: _Key) -> None:
         for table in metadata.sorted_tables:
             for column in (column for column in table.c if column.info == ENCRYPTED):
                 query = sa.select(*table.primary_key, column).where(column.is_not(None))
                 rows = [
-                    {**row, column.name: self.encrypt(self.decrypt(row[column.name]))}
+                    {**row, column.name: key.encrypt(self.decrypt(row[column.name]))}
                     for row in transaction.execute(query).mappings()
                 ]
                 transaction.update(table, rows)
         transaction.execute(key_in_use.delete())
-        transaction.execute(key_in_use.insert(), {"public_key": self.public})
+        transaction.execute(key_in_use.insert(), {"public_key": key.public})
+
+
+def _key_lines(text: str) -> list[str]:
+    return [key for line in text.splitlines() if (key := line.partition("#")[0].strip())]

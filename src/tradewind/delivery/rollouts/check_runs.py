@@ -17,11 +17,12 @@ from tradewind.delivery.rollouts.steps import RunChecks
 from tradewind.delivery.rollouts.store import Rollout
 from tradewind.delivery.rollouts.targets import DONE, OF_ROLLOUT
 from tradewind.delivery.rollouts.vetting import Run, Runs
-from tradewind.delivery.tables import check_runs, targets
+from tradewind.delivery.tables import IS_RUNNING, check_runs, targets
 from tradewind.engine.ticks import wake
 from tradewind.fleet.clusters import Cluster, clusters
 from tradewind.protocol.messages import Inputs
 from tradewind.storage.database import Transaction
+from tradewind.storage.signals import Signal
 
 # No user's check can have a space in its name.
 REHEARSAL, ROLL_CALL = "dry run", "roll call"
@@ -29,8 +30,7 @@ MAX_REHEARSALS = 25
 MAX_MESSAGE = 2000
 
 
-@dataclass(frozen=True)
-class CheckDue:
+class CheckDue(Signal, frozen=True):
     run_id: int
 
 
@@ -105,7 +105,7 @@ def request(transaction: Transaction, rollout: Rollout, step: RunChecks, runs: R
 
 
 def unfinished(connection: sa.Connection) -> list[int]:
-    query = sa.select(check_runs.c.id).where(check_runs.c.outcome == "running")
+    query = sa.select(check_runs.c.id).where(IS_RUNNING)
     return list(connection.scalars(query))
 
 
@@ -113,7 +113,12 @@ def finish(transaction: Transaction, run_id: int, result: Result) -> None:
     message = result.message[:MAX_MESSAGE].replace("\0", "").encode(errors="replace").decode()
     if result.outcome == "inconclusive":
         message = message or "it gave no reason"
-    change = check_runs.update().where(check_runs.c.id == run_id).returning(check_runs.c.rollout_id)
+    change = (
+        check_runs.update()
+        .filter_by(id=run_id)
+        .where(IS_RUNNING)
+        .returning(check_runs.c.rollout_id)
+    )
     value = result.value if result.value is not None and isfinite(result.value) else None
     ended = {
         "outcome": result.outcome,

@@ -145,7 +145,7 @@ def _make_default(transaction: Transaction, rollout: Rollout, group: str, waves:
     # Those that joined the group meanwhile follow, in waves of their own.
     late = [
         cluster
-        for cluster in clusters.active(connection)
+        for cluster in clusters.active(connection, record.groups[group].clusters)
         if cluster.id not in settled and record.group_of(cluster.name, cluster.labels) == group
     ]
     found = placements.by_keys(connection, [(cluster.id, service) for cluster in late])

@@ -191,6 +191,6 @@ class Planner:
 
 
 def _has_settled_on(placement: Placement | None, inputs: str) -> bool:
-    if not placement or placement.on_trial or placement.action in REMOVALS:
+    if not placement or placement.on_trial or placement.held or placement.action in REMOVALS:
         return False
     return placement.inputs == inputs and placement.state in DONE

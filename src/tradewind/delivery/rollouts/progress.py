@@ -23,8 +23,8 @@ from tradewind.delivery.rollouts.vetting import Runs, failed_check, vet
 
 # An agent reports its own timeout, with the reason. This gives that report time to arrive.
 GRACE_SECONDS = 5
-# Agents try again at least every ten seconds.
-RECONNECT_SECONDS = 15
+# Agents try again at least every ten seconds, and a large fleet takes a while to get through.
+RECONNECT_SECONDS = 30
 
 
 class Tally(NamedTuple):
@@ -75,8 +75,8 @@ class Standing:
     runs: Runs = field(default_factory=dict)
     # Clusters cannot report while the server is down, so that time does not count.
     server_up_since: float = 0
-    # Some of this wave were online when the server stopped, and have not connected again yet.
-    expects_agents: bool = False
+    # When some of this wave lost their replica, if they have not connected again yet.
+    cut_off_at: float | None = None
 
     @property
     def tolerance(self) -> int:
@@ -165,8 +165,10 @@ def _obstacle(at: Standing, now: float) -> Wait | Fail | Halt | None:
     here, earlier = at.here, at.earlier
     if here.queued or here.under_way:
         return Wait(inf, "")
-    if at.expects_agents and now < at.server_up_since + RECONNECT_SECONDS:
-        return Wait(at.server_up_since + RECONNECT_SECONDS, "waiting for agents to reconnect")
+    if at.cut_off_at and now < (
+        back_by := max(at.cut_off_at, at.server_up_since) + RECONNECT_SECONDS
+    ):
+        return Wait(back_by, "waiting for agents to reconnect")
     has_quorum = _has_quorum(at)
     if doubt := _doubt(at, tolerates=has_quorum):
         return doubt

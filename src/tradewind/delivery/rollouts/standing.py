@@ -9,11 +9,12 @@ import sqlalchemy as sa
 
 from tradewind.delivery import freezes
 from tradewind.delivery.rollouts import check_runs
-from tradewind.delivery.rollouts.progress import RECONNECT_SECONDS, Standing, Tally
+from tradewind.delivery.rollouts.progress import Standing, Tally
 from tradewind.delivery.rollouts.steps import Wait
 from tradewind.delivery.rollouts.store import Rollout
 from tradewind.delivery.rollouts.targets import AWAY, DONE, IN_WAVES, IS_IN, OF_ROLLOUT, UNDER_WAY
 from tradewind.delivery.tables import targets
+from tradewind.fleet.attendance import IS_CUT_OFF
 from tradewind.fleet.clusters import clusters
 from tradewind.storage.database import Transaction
 
@@ -42,12 +43,9 @@ _FAILURES = (
     .where(IN_WAVES, targets.c.state == "failed", ~targets.c.excused)
     .group_by(targets.c.wave)
 )
-_CUT_OFF = (
-    sa.select(targets.c.cluster_id)
-    .join_from(targets, clusters)
-    .where(OF_ROLLOUT, _IN_WAVE, IS_IN, ~clusters.c.online)
-    .where(clusters.c.online_changed_at == sa.bindparam("up"))
-    .limit(1)
+_CUT_OFF_AT = sa.select(sa.func.max(clusters.c.online_changed_at)).where(
+    IS_CUT_OFF,
+    sa.exists().where(OF_ROLLOUT, targets.c.cluster_id == clusters.c.id, _IN_WAVE, IS_IN),
 )
 _QUEUED = OF_ROLLOUT & (targets.c.state == "queued")
 _STRAGGLERS = sa.select(sa.func.count()).where(_QUEUED, targets.c.wave < sa.bindparam("number"))
@@ -87,7 +85,7 @@ def read(transaction: Transaction, rollout: Rollout) -> Standing:
         freeze=_freeze(transaction, rollout, this),
         checks=checks,
         runs=check_runs.latest(connection, rollout) if checks else {},
-        expects_agents=_expects_agents(transaction, this),
+        cut_off_at=connection.scalar(_CUT_OFF_AT, this),
         server_up_since=transaction.up_since,
     )
 
@@ -130,12 +128,6 @@ def _tally(rows: Iterable[Any]) -> Tally:
 
 def _oldest(rows: Iterable[Any]) -> float:
     return min((row.since for row in rows if row.since is not None), default=inf)
-
-
-def _expects_agents(transaction: Transaction, this: dict[str, int]) -> bool:
-    if transaction.now >= transaction.up_since + RECONNECT_SECONDS:
-        return False
-    return transaction.execute(_CUT_OFF, this | {"up": transaction.up_since}).first() is not None
 
 
 def _freeze(transaction: Transaction, rollout: Rollout, this: dict[str, int]) -> Wait | None:

@@ -13,6 +13,7 @@ from tradewind.engine.ticks import wake
 from tradewind.errors import NotFound
 from tradewind.events.log import append, event
 from tradewind.storage.database import Transaction
+from tradewind.storage.signals import Signal
 
 TICK = "rollout"
 Cause = Literal["command", "auto", "release", "config", "pin", "relabel", "unpin", "catch-up"]
@@ -23,8 +24,7 @@ MOVES: tuple[Cause, ...] = ("relabel", "unpin", "catch-up")
 Phase = Literal["queued", "going", "through", "passed", "undoing"]
 
 
-@dataclass(frozen=True)
-class RolloutChanged:
+class RolloutChanged(Signal, frozen=True):
     rollout_id: int
 
 

@@ -57,7 +57,12 @@ def tell(transaction: Transaction, rollout: Rollout, count: int) -> None:
     for one in due:
         placement = current.get((one.cluster_id, service)) or Placement(service, one.cluster_id)
         has_it = one.on_trial and placement.inputs == one.inputs and placement.state != "failed"
-        if not has_it and (state := _why_away(placement, kind, one.online)):
+        state = None if has_it else _why_away(placement, kind, one.online)
+        if placement.held and (kind == "restart" or rollout.cause in MOVES):
+            state = "suspended"  # it would bring the backup's version, which nobody has chosen
+        elif placement.held and not state:
+            placements.overrule_hold(placement)
+        if state:
             away.append({"rollout_id": rollout.id, "cluster_id": one.cluster_id, "state": state})
         else:
             # A retry must not take what this rollout broke for an older fault.

@@ -52,6 +52,7 @@ def begin(
         for row in rows
         if (placement := current.get((row.cluster_id, service)))
         and placement.rollout_id == rollout.id
+        and not placement.held
     ]
     _fall_back_on_adopted(transaction, service, [placement for _, placement in touched])
     going = [(row, placement) for row, placement in touched if placement.fallback_inputs]

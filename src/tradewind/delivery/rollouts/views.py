@@ -12,6 +12,7 @@ from tradewind.delivery.rollouts.plan import Plan
 from tradewind.delivery.rollouts.targets import AWAY, DONE, UNDER_WAY
 from tradewind.delivery.tables import rollouts, targets
 from tradewind.fleet.clusters import clusters
+from tradewind.storage.paging import Page
 from tradewind.storage.views import Time, View
 
 _OF_THESE = targets.c.rollout_id.in_(sa.bindparam("ids", expanding=True))
@@ -167,9 +168,13 @@ def _is_news(run: sa.Row[*tuple[Any, ...]]) -> bool:
     return bool(run.name != check_runs.ROLL_CALL or run.outcome == "inconclusive")
 
 
-def recent(connection: sa.Connection, service: str | None, limit: int) -> list[RolloutSummary]:
+def recent(
+    connection: sa.Connection, page: Page, *, service: str | None = None, state: str | None = None
+) -> list[RolloutSummary]:
     query = sa.select(*rollouts.c[tuple(RolloutSummary.model_fields)])
     if service:
         query = query.where(rollouts.c.service == catalog.record(connection, service).name)
-    rows = connection.execute(query.order_by(rollouts.c.id.desc()).limit(limit))
+    if state:
+        query = query.where(rollouts.c.state == state)
+    rows = page.rows(connection, query, rollouts.c.id, descending=True)
     return [RolloutSummary.model_validate(row) for row in rows]

@@ -10,7 +10,7 @@ from tradewind.documents.fields import Duration
 from tradewind.documents.models import Document
 from tradewind.fleet import clusters, joining
 from tradewind.fleet.clusters import Cluster, ClusterView
-from tradewind.server.context import Call
+from tradewind.server.context import Call, Paged
 from tradewind.server.rules import needs
 from tradewind.storage.database import Transaction
 
@@ -41,9 +41,11 @@ class Relabelled(membership.Consequences, ClusterView):
 
 
 @router.get("", **needs("viewer", "list clusters"))
-def list_clusters(call: Call, selector: str = "*", archived: bool = False) -> list[ClusterView]:
+def list_clusters(
+    call: Call, page: Paged, selector: str = "*", archived: bool = False, online: bool | None = None
+) -> list[ClusterView]:
     with call.database.read() as connection:
-        return clusters.search(connection, selector, archived=archived)
+        return clusters.search(connection, selector, page, archived=archived, online=online)
 
 
 @router.post("", status_code=201, **needs("administrator", "add a cluster"))

@@ -6,10 +6,11 @@ from pydantic import BaseModel
 
 from tradewind.config import pushes, revisions, showing
 from tradewind.delivery import grants, impact
+from tradewind.engine import replicas
 from tradewind.errors import Conflict
 from tradewind.events.log import append, event
 from tradewind.fleet import clusters
-from tradewind.server.context import Call
+from tradewind.server.context import Call, Paged
 from tradewind.server.rules import needs
 
 router = APIRouter(tags=["config"])
@@ -74,36 +75,47 @@ def read_config(call: Call, base: str | None = None) -> Copy:
 
 @router.get("/config/values", **needs("viewer", "show config values"))
 def show_config(
-    call: Call, cluster: str | None = None, revision: Number = None
+    call: Call, page: Paged, cluster: str | None = None, revision: Number = None
 ) -> list[showing.Value]:
     with call.database.read() as connection:
         found = revisions.load(connection, revision)
         if cluster is None:
-            return showing.everything(found)
-        return showing.for_cluster(found, clusters.find(connection, cluster).labels)
+            return showing.everything(found, page)
+        return list(
+            page.part(showing.for_cluster(found, clusters.find(connection, cluster).labels))
+        )
 
 
 @router.get("/config/revisions", **needs("viewer", "list config revisions"))
-def list_revisions(
-    call: Call, limit: Annotated[int, Query(ge=1, le=10_000)] = 50
-) -> list[revisions.Head]:
+def list_revisions(call: Call, page: Paged) -> list[revisions.Head]:
     with call.database.read() as connection:
-        return revisions.history(connection, limit)
+        return revisions.history(connection, page)
 
 
 @router.get("/key", **needs("viewer", "show the public key"))
 def show_key(call: Call) -> PublicKey:
-    return PublicKey(public_key=call.server.key.public)
+    with call.database.read() as connection:
+        return PublicKey(public_key=call.server.key.public(connection))
 
 
 @router.post("/key/rotation", **needs("administrator", "rotate the server's key"))
 def rotate_key(call: Call) -> PublicKey:
     key = call.server.key
     with call.write() as transaction:
-        before = key.public
+        if replicas.others(transaction.connection, call.server.replica):
+            raise Conflict(
+                "with several replicas, add a new key to the end of each one's key file, "
+                "and then restart one of them"
+            )
+        before = key.public(transaction.connection)
         key.rotate(transaction)
         append(
             transaction,
-            event("key.rotated", actor=call.caller.name, before=before, after=key.public),
+            event(
+                "key.rotated",
+                actor=call.caller.name,
+                before=before,
+                after=key.public(transaction.connection),
+            ),
         )
     return show_key(call)

@@ -101,4 +101,4 @@ async def _issue(visit: Visit, to: Connection, vouched: Vouched) -> tokens.Issue
             transaction, caller, seconds, actor=caller.name, connection=to.name, **details
         )
 
-    return await visit.change(issue)
+    return await visit.change(issue, even_if_paused=True)

@@ -1,6 +1,6 @@
 import asyncio
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query
 from pydantic import Field
@@ -10,12 +10,15 @@ from tradewind.delivery.rollouts import views
 from tradewind.delivery.rollouts.starting import Exceptions
 from tradewind.delivery.rollouts.views import RolloutSummary, RolloutView
 from tradewind.documents.models import Document
-from tradewind.server.context import Call
+from tradewind.server.context import Call, Paged
 from tradewind.server.rules import needs
 
 router = APIRouter(prefix="/rollouts", tags=["rollouts"])
 WAIT_SECONDS = 20
 Limit = Annotated[int, Query(ge=0, le=100_000)]
+State = Literal[
+    "running", "paused", "waiting", "succeeded", "halted", "rolled_back", "aborted", "superseded"
+]
 RolloutId = Annotated[int, Path(ge=0, lt=2**63)]
 
 
@@ -29,10 +32,10 @@ class Abort(Document):
 
 @router.get("", **needs("viewer", "list rollouts"))
 def list_rollouts(
-    call: Call, service: str | None = None, limit: Limit = 50
+    call: Call, page: Paged, service: str | None = None, state: State | None = None
 ) -> list[RolloutSummary]:
     with call.database.read() as connection:
-        return views.recent(connection, service, limit)
+        return views.recent(connection, page, service=service, state=state)
 
 
 @router.get("/{rollout_id}", **needs("viewer", "show a rollout"))
@@ -49,7 +52,9 @@ async def show_rollout(
         if view.revision != after or view.ended_at:
             return view
         with suppress(TimeoutError):
-            await asyncio.wait_for(changed.wait(), WAIT_SECONDS)
+            await asyncio.wait_for(
+                changed.wait(), 1 if call.server.hub.is_stopping else WAIT_SECONDS
+            )
     return await read()
 
 
@@ -61,7 +66,7 @@ async def approve(call: Call, rollout_id: RolloutId) -> RolloutView:
 
 @router.post("/{rollout_id}/pause", **needs("deployer", "pause a rollout"))
 async def pause(call: Call, rollout_id: RolloutId) -> RolloutView:
-    await call.change(lambda db: steering.pause(db, rollout_id, call.caller))
+    await call.change(lambda db: steering.pause(db, rollout_id, call.caller), even_if_paused=True)
     return await show_rollout(call, rollout_id)
 
 
@@ -86,6 +91,7 @@ async def skip(call: Call, rollout_id: RolloutId, body: Skip) -> RolloutView:
 @router.post("/{rollout_id}/abort", **needs("deployer", "abort a rollout"))
 async def abort(call: Call, rollout_id: RolloutId, body: Abort) -> RolloutView:
     await call.change(
-        lambda db: steering.abort(db, rollout_id, call.caller, roll_back=body.rollback)
+        lambda db: steering.abort(db, rollout_id, call.caller, roll_back=body.rollback),
+        even_if_paused=not body.rollback,
     )
     return await show_rollout(call, rollout_id)

@@ -16,7 +16,7 @@ from tradewind.errors import Invalid
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import Cluster
 from tradewind.protocol.messages import Inputs
-from tradewind.server.context import Call
+from tradewind.server.context import Call, Paged
 from tradewind.server.rules import needs
 
 router = APIRouter(tags=["services"])
@@ -61,15 +61,15 @@ def publish(call: Call, body: Publication) -> list[publishing.Published]:
 
 
 @router.get("/services", **needs("viewer", "list services"))
-def list_services(call: Call) -> list[ServiceRecord]:
+def list_services(call: Call, page: Paged) -> list[ServiceRecord]:
     with call.database.read() as connection:
-        return catalog.records(connection)
+        return catalog.records(connection, page)
 
 
 @router.get("/services/{service}/versions", **needs("viewer", "list versions"))
-def list_versions(call: Call, service: str) -> list[catalog.VersionView]:
+def list_versions(call: Call, service: str, page: Paged) -> list[catalog.VersionView]:
     with call.database.read() as connection:
-        return catalog.list_versions(connection, service)
+        return catalog.list_versions(connection, service, page)
 
 
 @router.get(
@@ -77,13 +77,23 @@ def list_versions(call: Call, service: str) -> list[catalog.VersionView]:
 )
 def list_status(
     call: Call,
+    page: Paged,
+    answer: Response,
     service: str | None = None,
     cluster: str | None = None,
     state: status.State | None = None,
 ) -> Response:
     with call.database.read() as connection:
-        rows = status.statuses(connection, service=service, cluster=cluster, state=state)
-    return Response(msgspec.json.encode(rows), media_type="application/json")
+        rows = status.statuses(connection, page, service=service, cluster=cluster, state=state)
+    return Response(
+        msgspec.json.encode(rows), headers=answer.headers, media_type="application/json"
+    )
+
+
+@router.get("/summary", **needs("viewer", "count what is in each state"))
+def summarise(call: Call) -> status.Summary:
+    with call.database.read() as connection:
+        return status.summary(connection)
 
 
 @router.post("/services/{service}/diff", **needs("deployer", "preview a change"))
@@ -141,4 +151,6 @@ async def _prepare(call: Call, service: str, body: previews.PreviewRequest) -> p
 
 async def _put_on_record(call: Call, what: str, **about: Any) -> None:
     """These change nothing, but they read inside clusters."""
-    await call.change(lambda db: append(db, event(what, actor=call.caller.name, **about)))
+    await call.change(
+        lambda db: append(db, event(what, actor=call.caller.name, **about)), even_if_paused=True
+    )

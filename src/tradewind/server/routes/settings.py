@@ -13,7 +13,7 @@ from tradewind.delivery.freezes import Freeze
 from tradewind.delivery.grants import Grant
 from tradewind.documents.models import Document
 from tradewind.errors import Invalid
-from tradewind.server.context import Call
+from tradewind.server.context import Call, Paged
 from tradewind.server.rules import needs
 
 router = APIRouter(tags=["settings"])
@@ -60,9 +60,9 @@ def apply(call: Call, body: Declarations) -> list[Applied]:
 
 
 @router.get("/grants", **needs("viewer", "list grants"))
-def list_grants(call: Call) -> list[Grant]:
+def list_grants(call: Call, page: Paged) -> list[Grant]:
     with call.database.read() as connection:
-        return grants.load_all(connection)
+        return grants.load_all(connection, page)
 
 
 @router.delete("/grants/{name}", **needs("administrator", "remove a grant"))
@@ -73,9 +73,9 @@ def remove_grant(call: Call, name: str) -> Withdrawn:
 
 
 @router.get("/connections", **needs("viewer", "list connections"))
-def list_connections(call: Call) -> list[registry.ConnectionView]:
+def list_connections(call: Call, page: Paged) -> list[registry.ConnectionView]:
     with call.database.read() as connection:
-        return registry.list_all(connection)
+        return registry.list_all(connection, page)
 
 
 @router.delete("/connections/{name}", **needs("administrator", "remove a connection"))
@@ -86,14 +86,14 @@ def remove_connection(call: Call, name: str) -> Withdrawn:
 
 
 @router.get("/freezes", **needs("viewer", "list freezes"))
-def list_freezes(call: Call) -> list[freezing.FreezeView]:
+def list_freezes(call: Call, page: Paged) -> list[freezing.FreezeView]:
     with call.database.read() as connection:
-        return freezing.list_all(connection, time.time())
+        return freezing.list_all(connection, time.time(), page)
 
 
 @router.post("/freezes", status_code=201, **needs("administrator", "set a freeze"))
 def add_freeze(call: Call, freeze: Freeze) -> freezing.FreezeView:
-    with call.write() as transaction:
+    with call.write(even_if_paused=True) as transaction:
         freezing.apply(transaction, freeze, actor=call.caller.name, replace=False)
     return freezing.view(freeze, call.caller.name, time.time())
 

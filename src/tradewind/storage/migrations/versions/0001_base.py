@@ -11,6 +11,13 @@ ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "bulletins",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("replica", sa.Text(), nullable=False),
+        sa.Column("signals", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_bulletins")),
+    )
+    op.create_table(
         "clusters",
         sa.Column("id", ID, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -21,11 +28,21 @@ def upgrade() -> None:
         sa.Column("kubeconfig", sa.LargeBinary(), nullable=True),
         sa.Column("online", sa.Boolean(), nullable=False),
         sa.Column("online_changed_at", sa.Double(), nullable=True),
+        sa.Column("replica", sa.Text(), nullable=True),
+        sa.Column("agent_version", sa.Text(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("archived_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_clusters")),
         sa.UniqueConstraint("credential_hash", name=op.f("uq_clusters_credential_hash")),
         sa.UniqueConstraint("uid", name=op.f("uq_clusters_uid")),
+    )
+    op.create_index(
+        op.f("ix_clusters_id"),
+        "clusters",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("kubeconfig IS NOT NULL"),
+        postgresql_where=sa.text("kubeconfig IS NOT NULL"),
     )
     op.create_index(
         op.f("ix_clusters_name"),
@@ -35,6 +52,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("archived_at IS NULL"),
         postgresql_where=sa.text("archived_at IS NULL"),
     )
+    op.create_index(op.f("ix_clusters_online"), "clusters", ["online"], unique=False)
     op.create_table(
         "config_revisions",
         sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
@@ -68,7 +86,38 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_events_actor_id"), "events", ["actor", "id"], unique=False)
+    op.create_index(
+        "ix_audit",
+        "events",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("address IS NOT NULL"),
+        postgresql_where=sa.text("address IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_audit_actor",
+        "events",
+        ["actor", "id"],
+        unique=False,
+        sqlite_where=sa.text("address IS NOT NULL"),
+        postgresql_where=sa.text("address IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_audit_address",
+        "events",
+        ["address", "id"],
+        unique=False,
+        sqlite_where=sa.text("address IS NOT NULL"),
+        postgresql_where=sa.text("address IS NOT NULL"),
+    )
+    op.create_index(
+        "ix_audit_service_type",
+        "events",
+        ["service", "type", "id"],
+        unique=False,
+        sqlite_where=sa.text("address IS NOT NULL"),
+        postgresql_where=sa.text("address IS NOT NULL"),
+    )
     op.create_index(op.f("ix_events_cluster_id"), "events", ["cluster", "id"], unique=False)
     op.create_index(op.f("ix_events_service_id"), "events", ["service", "id"], unique=False)
     op.create_table(
@@ -89,6 +138,7 @@ def upgrade() -> None:
         "inputs",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("stored_at", sa.Double(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_inputs")),
     )
@@ -96,6 +146,20 @@ def upgrade() -> None:
         "key_in_use",
         sa.Column("public_key", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("public_key", name=op.f("pk_key_in_use")),
+    )
+    op.create_table(
+        "pause",
+        sa.Column("backup_made_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("backup_made_at", name=op.f("pk_pause")),
+    )
+    op.create_table(
+        "replicas",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("up_since", sa.Double(), nullable=False),
+        sa.Column("seen_at", sa.Double(), nullable=False),
+        sa.Column("cursor", ID, nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_replicas")),
     )
     op.create_table(
         "secrets",
@@ -123,6 +187,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_sources")),
+        info={"large": True},
     )
     op.create_table(
         "ticks",
@@ -182,6 +247,16 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_join_tokens_cluster_id"), "join_tokens", ["cluster_id"], unique=False)
     op.create_table(
+        "leases",
+        sa.Column("duty", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("replica", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["replica"], ["replicas.id"], name=op.f("fk_leases_replica"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("duty", "subject", name=op.f("pk_leases")),
+    )
+    op.create_table(
         "rollouts",
         sa.Column("id", ID, nullable=False),
         sa.Column("plan", sa.Text(), nullable=False),
@@ -217,10 +292,21 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_rollouts_release_id"), "rollouts", ["release_id"], unique=False)
+    op.create_index(op.f("ix_rollouts_service_id"), "rollouts", ["service", "id"], unique=False)
     op.create_index(
         op.f("ix_rollouts_service_state"), "rollouts", ["service", "state"], unique=False
     )
     op.create_index(op.f("ix_rollouts_state"), "rollouts", ["state"], unique=False)
+    op.create_table(
+        "unplaced",
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("cluster_id", ID, nullable=False),
+        sa.Column("applied", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["cluster_id"], ["clusters.id"], name=op.f("fk_unplaced_cluster_id")
+        ),
+        sa.PrimaryKeyConstraint("service", "cluster_id", name=op.f("pk_unplaced")),
+    )
     op.create_table(
         "versions",
         sa.Column("service", sa.Text(), nullable=False),
@@ -240,6 +326,12 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["source"], ["sources.digest"], name=op.f("fk_versions_source")),
         sa.PrimaryKeyConstraint("service", "name", name=op.f("pk_versions")),
     )
+    op.create_index(
+        op.f("ix_versions_service_published_at"),
+        "versions",
+        ["service", "published_at"],
+        unique=False,
+    )
     op.create_table(
         "check_runs",
         sa.Column("id", ID, nullable=False),
@@ -257,6 +349,14 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_check_runs")),
         sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_check_runs_id"),
+        "check_runs",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("ended_at IS NULL"),
+        postgresql_where=sa.text("ended_at IS NULL"),
     )
     op.create_index(
         op.f("ix_check_runs_rollout_id_wave_moment_name_id"),
@@ -299,18 +399,9 @@ def upgrade() -> None:
         sa.Column("running", sa.Text(), nullable=True),
         sa.Column("good_versions", sa.JSON(), nullable=False),
         sa.Column("repaired_at", sa.Double(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["cluster_id"], ["clusters.id"], name=op.f("fk_placements_cluster_id")
-        ),
-        sa.ForeignKeyConstraint(
-            ["fallback_inputs"], ["inputs.digest"], name=op.f("fk_placements_fallback_inputs")
-        ),
-        sa.ForeignKeyConstraint(["inputs"], ["inputs.digest"], name=op.f("fk_placements_inputs")),
-        sa.ForeignKeyConstraint(
-            ["rollout_id"], ["rollouts.id"], name=op.f("fk_placements_rollout_id")
-        ),
-        sa.ForeignKeyConstraint(["service"], ["services.name"], name=op.f("fk_placements_service")),
+        sa.Column("held", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("service", "cluster_id", name=op.f("pk_placements")),
+        sqlite_with_rowid=False,
     )
     op.create_index(op.f("ix_placements_cluster_id"), "placements", ["cluster_id"], unique=False)
     op.create_index(
@@ -320,6 +411,18 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("owed IS NOT NULL"),
         postgresql_where=sa.text("owed IS NOT NULL"),
+    )
+    op.create_index(
+        op.f("ix_placements_service"),
+        "placements",
+        ["service"],
+        unique=False,
+        sqlite_where=sa.text(
+            "(state != 'healthy' OR orphaned OR suspended OR owed IS NOT NULL OR held IS NOT NULL)"
+        ),
+        postgresql_where=sa.text(
+            "(state != 'healthy' OR orphaned OR suspended OR owed IS NOT NULL OR held IS NOT NULL)"
+        ),
     )
     op.create_table(
         "rollout_targets",
@@ -337,16 +440,8 @@ def upgrade() -> None:
         sa.Column("excused", sa.Boolean(), nullable=False),
         sa.Column("undone", sa.Boolean(), nullable=False),
         sa.Column("failure", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["cluster_id"], ["clusters.id"], name=op.f("fk_rollout_targets_cluster_id")
-        ),
-        sa.ForeignKeyConstraint(
-            ["inputs"], ["inputs.digest"], name=op.f("fk_rollout_targets_inputs")
-        ),
-        sa.ForeignKeyConstraint(
-            ["rollout_id"], ["rollouts.id"], name=op.f("fk_rollout_targets_rollout_id")
-        ),
         sa.PrimaryKeyConstraint("rollout_id", "cluster_id", name=op.f("pk_rollout_targets")),
+        sqlite_with_rowid=False,
     )
     op.create_index(
         op.f("ix_rollout_targets_rollout_id_state_wave"),

@@ -7,7 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
+import sqlalchemy as sa
 
+from tradewind import __version__
 from tradewind.agent.parcels import KeyPair
 from tradewind.agent.patience import until_available
 from tradewind.agent.reconciler import Reconciler
@@ -15,19 +17,20 @@ from tradewind.agent.turns import Turns
 from tradewind.errors import TradewindError
 from tradewind.fleet import joining
 from tradewind.fleet.clusters import AccessChanged
+from tradewind.fleet.joining import Admitted
 from tradewind.kube import client
 from tradewind.kube.config import Access
 from tradewind.programs import program
 from tradewind.render import helm
-from tradewind.server.hub import Hub
+from tradewind.server.agents.session import Agent
+from tradewind.server.context import Server
 from tradewind.server.retrying import persistently_read
-from tradewind.storage.database import Database
-from tradewind.storage.keys import ServerKey
 
 log = logging.getLogger(__name__)
 PROBE_SECONDS = 5
 # For all the clusters together, which bounds the memory that charts can take from the server.
 RENDERS_AT_ONCE = 4
+_INSTANCE = "agentless"
 
 
 class _End:
@@ -49,34 +52,26 @@ class _End:
 
 
 class Agentless:
-    def __init__(self, database: Database, hub: Hub, key: ServerKey) -> None:
-        self._database = database
-        self._hub = hub
-        self._key = key
+    name = "agentless"
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
         # Their parcels never leave this process, so they share one pair, which need not last.
         self._keys = KeyPair.generate()
         self._renders = Turns(at_once=RENDERS_AT_ONCE, seconds=helm.TIMEOUT_SECONDS)
-        self._tasks: dict[int, asyncio.Task[None]] = {}
-        self._changed: asyncio.Queue[set[int] | None] = asyncio.Queue()
 
-    def hear(self, signals: set[Hashable]) -> None:
-        if ids := {signal.cluster_id for signal in signals if isinstance(signal, AccessChanged)}:
-            self._changed.put_nowait(ids)
+    def subjects(self, connection: sa.Connection) -> list[str]:
+        return list(map(str, joining.agentless(connection)))
 
-    async def run(self) -> None:
-        ids: set[int] | None = None
-        async with asyncio.TaskGroup() as tasks:
-            while True:
-                for old in filter(None, [self._tasks.pop(key, None) for key in ids or ()]):
-                    old.cancel()
-                    await asyncio.wait([old])
-                found = await persistently_read(self._database, joining.kubeconfigs, ids)
-                for key, (name, sealed) in found.items():
-                    self._tasks[key] = tasks.create_task(self._keep_running(key, name, sealed))
-                ids = await self._changed.get()
+    def hear(self, signal: Hashable) -> str | None:
+        return str(signal.cluster_id) if isinstance(signal, AccessChanged) else None
 
-    async def _keep_running(self, cluster_id: int, name: str, sealed: bytes) -> None:
-        while True:
+    async def perform(self, subject: str) -> None:
+        cluster_id = int(subject)
+        while found := await persistently_read(
+            self._server.database, joining.kubeconfig, cluster_id
+        ):
+            name, sealed = found
             try:
                 await self._run(cluster_id, f"cluster {name}", sealed)
             except* TradewindError as errors:
@@ -86,7 +81,8 @@ class Agentless:
             await asyncio.sleep(PROBE_SECONDS)
 
     async def _run(self, cluster_id: int, subject: str, sealed: bytes) -> None:
-        access = msgspec.json.decode(self._key.decrypt(sealed), type=Access)
+        access = msgspec.json.decode(self._server.key.decrypt(sealed), type=Access)
+        agent = Agent(Admitted(cluster_id, self._keys.public, None), _INSTANCE, __version__)
         await asyncio.to_thread(program, "helm")  # a first download must not stall the server
         async with client.connect(lambda: access) as api, asyncio.TaskGroup() as tasks:
             reconciler = Reconciler(api, tasks, self._keys, jailed_renders=self._renders)
@@ -94,17 +90,18 @@ class Agentless:
             while True:
                 down, up = asyncio.Queue[Any](), asyncio.Queue[Any]()
                 async with asyncio.TaskGroup() as link:
-                    link.create_task(
-                        self._hub.serve(cluster_id, _End(up, down), self._keys.public, lambda: True)
-                    )
+                    served = link.create_task(self._server.hub.serve(agent, _End(up, down)))
                     link.create_task(reconciler.serve(_End(down, up)))
-                    await _until_unreachable(api)
+                    await _until_unreachable(api, served)
                     await _End(up, down).close(0, "")
                 await until_available(api.cluster_uid, subject)
 
 
-async def _until_unreachable(api: client.Client) -> None:
+async def _until_unreachable(api: client.Client, served: asyncio.Task[None]) -> None:
+    """Or until the hub has ended the connection."""
     with suppress(TradewindError):
         while True:
             await asyncio.sleep(PROBE_SECONDS)
+            if served.done():
+                return
             await api.cluster_uid()

@@ -6,15 +6,18 @@ from collections.abc import Hashable
 from functools import partial
 from typing import Any, get_args
 
+import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from tradewind.checks.base import Context, Outcome, Result
 from tradewind.connections import calls, registry
 from tradewind.delivery.rollouts import check_runs
 from tradewind.delivery.rollouts.check_runs import CheckDue, Errand
+from tradewind.engine import pause
 from tradewind.errors import Invalid, TradewindError
 from tradewind.server.context import Server
 from tradewind.server.retrying import persistently_read, persistently_write
+from tradewind.storage.database import DATABASE_IS_AWAY
 
 log = logging.getLogger(__name__)
 LONGEST_RUN_SECONDS = 6 * 3600
@@ -22,26 +25,19 @@ _RESULT = TypeAdapter(Result)
 
 
 class Checker:
+    name = "check"
+
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._due: asyncio.Queue[int] = asyncio.Queue()
-        self._running: set[int] = set()
 
-    def hear(self, signals: set[Hashable]) -> None:
-        for signal in signals:
-            if isinstance(signal, CheckDue):
-                self._due.put_nowait(signal.run_id)
+    def subjects(self, connection: sa.Connection) -> list[str]:
+        return [] if pause.is_on(connection) else list(map(str, check_runs.unfinished(connection)))
 
-    async def run(self) -> None:
-        for run_id in await persistently_read(self._server.database, check_runs.unfinished):
-            self._due.put_nowait(run_id)
-        async with asyncio.TaskGroup() as tasks:
-            while True:
-                if (run_id := await self._due.get()) not in self._running:
-                    self._running.add(run_id)
-                    tasks.create_task(self._run_and_record(run_id))
+    def hear(self, signal: Hashable) -> str | None:
+        return "(new)" if isinstance(signal, CheckDue) else None
 
-    async def _run_and_record(self, run_id: int) -> None:
+    async def perform(self, subject: str) -> None:
+        run_id = int(subject)
         database = self._server.database
         try:
             found = await persistently_read(database, check_runs.errand, run_id)
@@ -52,11 +48,12 @@ class Checker:
             result = _RESULT.validate_python(tuple(result))
         except TradewindError as error:
             result = Result("inconclusive", str(error))
+        except DATABASE_IS_AWAY:
+            result = Result("inconclusive", "the server's database was not available")
         except Exception as error:  # a plug-in's fault must neither pass a wave nor stop the server
             log.exception("a check failed to run")
             result = Result("inconclusive", f"{type(error).__name__}; see the server's log")
         await persistently_write(database, check_runs.finish, run_id, result)
-        self._running.discard(run_id)
 
     async def _run(self, errand: Errand) -> Result:
         if not errand.check:
@@ -96,9 +93,9 @@ class Checker:
                 return Result(outcome, f"{name}: {cause}")
 
     async def _call_roll(self, errand: Errand) -> Result:
-        asked = (self._server.hub.is_there(cluster) for cluster, _ in errand.clusters.values())
-        answers = zip(errand.clusters, await asyncio.gather(*asked), strict=True)
-        if silent := [name for name, is_there in answers if not is_there]:
+        asked = (self._server.hub.ask(c, "ping", "") for c, _ in errand.clusters.values())
+        answers = await asyncio.gather(*asked, return_exceptions=True)
+        if silent := [name for name, error in zip(errand.clusters, answers, strict=True) if error]:
             return Result("inconclusive", f"no answer from {', '.join(silent[:5])}")
         return Result("passed")
 

@@ -3,7 +3,10 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Hashable
+
+import sqlalchemy as sa
 
 from tradewind.connections import notifications, registry
 from tradewind.connections.registry import ConnectionChanged
@@ -21,33 +24,25 @@ _REFUSALS = (400, 413, 422)
 
 
 class Notifier:
+    name = "notify"
+
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._changed: asyncio.Queue[str] = asyncio.Queue()
-        self._senders: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
+        self._has_news = defaultdict[str, asyncio.Event](asyncio.Event)
 
-    def hear(self, signals: set[Hashable]) -> None:
-        for signal in signals:
-            if isinstance(signal, ConnectionChanged):
-                self._changed.put_nowait(signal.name)
-            elif isinstance(signal, Appended) and signal.event_type in EVENTS:
-                for _, has_news in self._senders.values():
-                    has_news.set()
+    def subjects(self, connection: sa.Connection) -> list[str]:
+        return [one.name for one in registry.list_all(connection) if one.type in NOTIFIED]
 
-    async def run(self) -> None:
-        for found in await persistently_read(self._server.database, registry.list_all):
-            self._changed.put_nowait(found.name)
-        async with asyncio.TaskGroup() as tasks:
-            while name := await self._changed.get():
-                if old := self._senders.pop(name, None):
-                    old[0].cancel()
-                has_news = asyncio.Event()
-                self._senders[name] = tasks.create_task(self._serve(name, has_news)), has_news
+    def hear(self, signal: Hashable) -> str | None:
+        if isinstance(signal, Appended) and signal.event_type in EVENTS:
+            for has_news in self._has_news.values():
+                has_news.set()
+        return signal.name if isinstance(signal, ConnectionChanged) else None
 
-    async def _serve(self, name: str, has_news: asyncio.Event) -> None:
-        database = self._server.database
+    async def perform(self, subject: str) -> None:
+        database, has_news = self._server.database, self._has_news[subject]
         try:
-            to = await persistently_read(database, registry.unseal, name, self._server.key)
+            to = await persistently_read(database, registry.unseal, subject, self._server.key)
         except TradewindError as error:
             log.info("no notifications: %s", error)
             return

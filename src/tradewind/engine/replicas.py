@@ -1,0 +1,123 @@
+"""The servers that share a database: who is alive, and who does the work that only one may do."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from tradewind import __version__
+from tradewind.engine import bulletins
+from tradewind.storage.database import Id, Transaction, clock, metadata, session_name
+from tradewind.storage.paging import EVERYTHING, Page
+from tradewind.storage.signals import Signal
+from tradewind.storage.views import Time, View
+
+# A replica that has been silent for so long is taken for dead.
+EXPIRY_SECONDS = 5
+replicas = sa.Table(
+    "replicas",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("version", sa.Text, nullable=False),
+    sa.Column("up_since", sa.Double, nullable=False),
+    sa.Column("seen_at", sa.Double, nullable=False),
+    # The last bulletin that it has read.
+    sa.Column("cursor", Id, nullable=False),
+)
+leases = sa.Table(
+    "leases",
+    metadata,
+    sa.Column("duty", sa.Text, primary_key=True),
+    sa.Column("subject", sa.Text, primary_key=True),
+    sa.Column("replica", sa.Text, sa.ForeignKey(replicas.c.id, ondelete="CASCADE"), nullable=False),
+)
+_IS_ENLISTED = sa.select(sa.exists().where(replicas.c.id == sa.bindparam("id")))
+_OTHERS = sa.select(replicas.c.id).where(replicas.c.id != sa.bindparam("id"))
+_LEASES = sa.select(*leases.c["subject", "replica"]).where(leases.c.duty == sa.bindparam("duty"))
+
+
+class Retired(Signal, frozen=True):
+    replica: str
+
+
+class ReplicaView(View):
+    id: str
+    version: str
+    seen_at: Time
+
+
+def enlist(transaction: Transaction, replica: str) -> int:
+    """Returns the last bulletin so far."""
+    connection, cursor = transaction.connection, bulletins.last(transaction.connection)
+    row = {"id": replica, "version": __version__, "cursor": cursor, "seen_at": transaction.now}
+    transaction.execute(replicas.insert().values(**row, up_since=_up_since(connection)))
+    return cursor
+
+
+def beat(connection: sa.Connection, replica: str, cursor: int) -> float | None:
+    """Returns since when some replica has always been up, or nothing if this one was retired."""
+    up_since = sa.case((_has_expired(connection), _up_since(connection)), else_=replicas.c.up_since)
+    change = replicas.update().values(seen_at=clock(connection), cursor=cursor, up_since=up_since)
+    found: float | None = connection.scalar(
+        change.filter_by(id=replica).returning(replicas.c.up_since)
+    )
+    return found
+
+
+def is_enlisted(connection: sa.Connection, replica: str) -> bool:
+    return bool(connection.scalar(_IS_ENLISTED, {"id": replica}))
+
+
+def others(connection: sa.Connection, replica: str) -> list[str]:
+    return list(connection.scalars(_OTHERS, {"id": replica}))
+
+
+def list_all(connection: sa.Connection, page: Page = EVERYTHING) -> list[ReplicaView]:
+    rows = page.rows(connection, sa.select(replicas), replicas.c.id)
+    return list(map(ReplicaView.model_validate, rows))
+
+
+def expired(connection: sa.Connection) -> list[str]:
+    return list(connection.scalars(sa.select(replicas.c.id).where(_has_expired(connection))))
+
+
+def end_sessions(connection: sa.Connection, replica: str) -> None:
+    """A frozen replica may hold the writers' lock."""
+    query = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = %s"
+    connection.exec_driver_sql(query, (session_name(replica),))
+
+
+def retire(transaction: Transaction, replica: str) -> None:
+    transaction.execute(replicas.delete().where(replicas.c.id == replica))
+    transaction.signals.add(Retired(replica))
+
+
+def read_by_all(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(sa.func.min(replicas.c.cursor))) or 0
+
+
+def holders(connection: sa.Connection, duty: str) -> dict[str, str]:
+    return {row.subject: row.replica for row in connection.execute(_LEASES, {"duty": duty})}
+
+
+def claim(transaction: Transaction, replica: str, duty: str, subjects: Collection[str]) -> set[str]:
+    """Takes those that nobody holds, and ends the leases of any others. Returns the replica's."""
+    if not is_enlisted(transaction.connection, replica):
+        return set()
+    held = holders(transaction.connection, duty)
+    for subject in held.keys() - subjects:
+        transaction.execute(leases.delete().filter_by(duty=duty, subject=subject))
+    free = [{"duty": duty, "subject": s, "replica": replica} for s in subjects if s not in held]
+    transaction.insert(leases, free)
+    return {subject for subject in subjects if held.get(subject, replica) == replica}
+
+
+def _up_since(connection: sa.Connection) -> sa.ColumnElement[float]:
+    peers = replicas.alias()
+    earliest = sa.select(sa.func.min(peers.c.up_since)).where(~_has_expired(connection, peers))
+    return sa.func.coalesce(earliest.scalar_subquery(), clock(connection))
+
+
+def _has_expired(
+    connection: sa.Connection, table: sa.FromClause = replicas
+) -> sa.ColumnElement[bool]:
+    return table.c.seen_at < clock(connection) - EXPIRY_SECONDS

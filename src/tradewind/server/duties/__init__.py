@@ -1,0 +1,1 @@
+"""Background work that one replica at a time may do."""

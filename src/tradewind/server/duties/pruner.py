@@ -1,0 +1,42 @@
+"""Forgetting old history, at the start and then every hour."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Hashable
+
+import sqlalchemy as sa
+
+from tradewind.delivery import retention
+from tradewind.engine import pause
+from tradewind.server.retrying import persistently
+from tradewind.storage.database import Database
+
+log = logging.getLogger(__name__)
+PAUSE_SECONDS = 3600
+
+
+class Pruner:
+    name = "prune"
+
+    def __init__(self, database: Database, limits: retention.Limits) -> None:
+        self._database = database
+        self._limits = limits
+
+    def subjects(self, connection: sa.Connection) -> list[str]:
+        return [] if pause.is_on(connection) else ["history"]
+
+    def hear(self, signal: Hashable) -> None:
+        return None
+
+    async def perform(self, subject: str) -> None:
+        while True:
+            try:
+                gone = await persistently(
+                    retention.prune, self._database, self._limits, time.time()
+                )
+                if counts := [f"{count:,} {kind}" for kind, count in gone.items() if count]:
+                    log.info("forgot %s", ", ".join(counts))
+            except Exception:  # it must not stop the server
+                log.exception("cannot forget old history")
+            await asyncio.sleep(PAUSE_SECONDS)
