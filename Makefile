@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-corpus lint benchmark
+.PHONY: demo test test-slow test-faults test-corpus lint benchmark
 
 demo: .venv/installed
 	@exec $(BIN)/tradewind demo
@@ -11,6 +11,10 @@ test: .venv/installed
 
 test-slow: .venv/installed
 	$(BIN)/pytest -m slow
+
+# A namespace of its own lets it mount the small disk that it fills, without being root.
+test-faults: .venv/installed
+	unshare --map-user=1000 --map-group=1000 --keep-caps --mount $(BIN)/pytest -m faults -s
 
 test-corpus: .venv/installed
 	TRADEWIND_CORPUS="$(CORPUS)" $(BIN)/pytest -m corpus
@@ -25,6 +29,7 @@ benchmark: .venv/installed
 	$(BIN)/python benchmarks/apply.py
 	$(BIN)/python benchmarks/rollout.py
 	$(BIN)/python benchmarks/teams.py
+	$(BIN)/python benchmarks/fleet.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

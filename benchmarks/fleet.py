@@ -99,12 +99,14 @@ class Bench:
 
     async def deploy(self, services: list[str], placements: int) -> tuple[float, float]:
         """Seconds until all were told, and until every rollout had succeeded."""
-        self.told, started, ids = 0, time.perf_counter(), []
-        for name in services:
-            answer = await self.call("post", "services", name, "deploy", version=str(self.version))
-            ids.append(answer["id"])
+        self.told, started, version = 0, time.perf_counter(), str(self.version)
+        # Python's default pool of threads has a few of them under way at a time.
+        asked = (
+            self.call("post", "services", name, "deploy", version=version) for name in services
+        )
+        ids = [answer["id"] for answer in await asyncio.gather(*asked)]
         while await self.call("get", "rollouts", state="running", limit=1):
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.05 if len(ids) == 1 else 0.25)
         seconds = self.last_told_at - started, time.perf_counter() - started
         found = [await self.call("get", "rollouts", one, limit=0) for one in ids]
         require({one["state"] for one in found} == {"succeeded"}, "a rollout did not succeed")
@@ -171,7 +173,7 @@ class Bench:
         self.note(figure, (await self.deploy(list(services), placements))[1])
 
     async def fill(self) -> None:
-        wide = {f"wide-{n}": f"fifth in ({n % 5},all)" for n in range(WIDE)}
+        wide = {f"wide-{n}": "fifth in (0,all)" for n in range(WIDE)}
         await self.many("placements_100k_s", wide, WIDE * self.size // 5)
         narrow = {f"narrow-{n}": f"shard in ({n % SHARDS},all)" for n in range(NARROW)}
         count = sum(len(range(n % SHARDS, self.size, SHARDS)) for n in range(NARROW))
@@ -251,7 +253,7 @@ class Bench:
 
     async def newcomers(self) -> None:
         """From the request that adds it. The second kind is selected by every service."""
-        for figure, part in [("new_cluster_ms", "3"), ("new_cluster_with_all_ms", "all")]:
+        for figure, part in [("new_cluster_ms", "0"), ("new_cluster_with_all_ms", "all")]:
             samples = []
             for number in range(SAMPLES):
                 name, started = f"new-{part}-{number}", time.perf_counter()
@@ -265,7 +267,7 @@ class Bench:
                 await self.simulator.add({name: labels})
                 samples.append(time.perf_counter() - started)
                 count = len(self.simulator.agents[name].assignments)
-                require(count == (1 + WIDE + NARROW if part == "all" else 14), f"it got {count}")
+                require(count == (1 + WIDE + NARROW if part == "all" else 55), f"it got {count}")
                 await asyncio.sleep(1)
             self.note(figure, round(median(samples) * 1000))
 
@@ -292,7 +294,7 @@ async def measure(sandbox: Sandbox, size: int, *, million: bool) -> dict[str, An
 
 
 def start(setup: str, stack: ExitStack) -> Sandbox:
-    options = ["--database", stack.enter_context(postgres())] if "postgresql" in setup else []
+    options = ["--database", stack.enter_context(postgres()).url] if "postgresql" in setup else []
     sandbox, ca = stack.enter_context(Sandbox()), None
     if "tls" in setup:
         ca, key = str(sandbox.folder / "certificate.pem"), str(sandbox.folder / "key.pem")

@@ -190,7 +190,7 @@ def main() -> None:
     options = parser.parse_args()
     open_files.raise_limit()
     with ExitStack() as stack:
-        database = ["--database", stack.enter_context(postgres())] if options.postgresql else []
+        database = ["--database", stack.enter_context(postgres()).url] if options.postgresql else []
         sandbox = stack.enter_context(Sandbox())
         sandbox.start_server("127.0.0.1", 0, *database)
         gaps = uvloop.run(measure(sandbox, options.wave, options.samples))

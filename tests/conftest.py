@@ -94,8 +94,8 @@ def site():
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    with postgres() as url:
-        yield url
+    with postgres() as server:
+        yield server.url
 
 
 @pytest.fixture

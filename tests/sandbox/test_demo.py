@@ -42,14 +42,15 @@ def demo(command, folder, *options, stop=signal.SIGINT):
 
 
 def check_demo(command, folder):
-    with demo(command, folder) as said:
+    with demo(command, folder, "--simulate", "4", "--slowness", "0.1") as said:
         assert "pods run no containers" in said
         script = "\n".join(re.findall(r"^(?:export|tradewind) .*", said, re.MULTILINE))
         output = subprocess.check_output(["bash", "-ec", script], cwd=folder, text=True)
         assert len(re.findall(r"hello +c\d +\w+ +1.0 +1.0 +healthy", output)) == 3
         assert re.search(r"1.0-broken +rolled_back .* c1: .*CrashLoopBackOff", output)
         assert "rollout 2 (deploy hello 1.0-broken), by admin, was rolled back" in output
-        assert "(rollback hello 1.0) succeeded: 2 healthy" in output
+        assert "(rollback hello 1.0) succeeded: 4 healthy" in output
+        assert "7 online" in output and "sim-00004" in output
 
 
 def test_the_demo_runs_the_lines_that_it_prints(tmp_path):

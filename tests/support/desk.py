@@ -41,6 +41,7 @@ from tradewind.delivery.rollouts.starting import Exceptions
 from tradewind.delivery.scope import Scope
 from tradewind.delivery.spec import Draft
 from tradewind.delivery.ticking import HANDLERS
+from tradewind.engine import pause
 from tradewind.engine.ticks import Tick, ticks
 from tradewind.fleet import clusters
 from tradewind.protocol.messages import REMOVALS, Report
@@ -77,7 +78,7 @@ class Desk:
 
     @contextmanager
     def write(self):
-        with self.database.write() as transaction:
+        with self.database.write("desk") as transaction:
             transaction.now = self.now = self.now + 0.001
             yield transaction
 
@@ -279,7 +280,7 @@ class Desk:
             found = {Tick(*row) for row in self.read(lambda db, due=due: db.execute(due).all())}
             found |= {signal for signal in self._woken if isinstance(signal, Tick)}
             self._woken.clear()
-            if not (found or self._answer_roll_calls()):
+            if self.read(pause.is_on) or not (found or self._answer_roll_calls()):
                 return
             for kind, entity in sorted(found):
                 with self.write() as transaction:

@@ -121,7 +121,7 @@ class Fleet:
         return rollout
 
     def all_logs(self):
-        logs = [*self.sandbox.folder.glob("agent-*.log"), self.sandbox.folder / "server.log"]
+        logs = [*self.sandbox.folder.glob("agent-*.log"), *self.sandbox.folder.glob("server*.log")]
         return "\n".join(path.read_text() for path in logs)
 
 

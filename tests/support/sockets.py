@@ -10,9 +10,10 @@ from tradewind.protocol import messages
 
 
 @contextmanager
-def dial(own, credential, join_token="", public_key=""):
+def dial(own, credential, join_token="", public_key="", **more):
     headers = {"Authorization": f"Bearer {credential}", messages.JOIN_HEADER: join_token}
     headers[messages.KEY_HEADER] = public_key
+    headers |= {f"Tradewind-{name}": value for name, value in more.items()}
     with connect(
         own.api.server.replace("http", "ws") + messages.PATH, additional_headers=headers
     ) as socket:

@@ -11,6 +11,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from math import inf
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
@@ -25,7 +26,7 @@ from tradewind.protocol import messages
 from tradewind.transport import Route
 
 log = logging.getLogger(__name__)
-LONGEST_PAUSE_SECONDS = 10
+LONGEST_PAUSE_SECONDS, STEADY_SECONDS = 10, 5
 _STORED = ("credential", "public-key", "private-key")
 
 
@@ -92,7 +93,7 @@ async def stay_connected(
     }
     ceiling = 0.25
     while True:
-        started = time.monotonic()
+        connected_at = inf
         try:
             async with _WithoutRedirects(
                 address,
@@ -104,6 +105,7 @@ async def stay_connected(
                 close_timeout=1,
             ) as socket:
                 log.info("connected to %s", server)
+                connected_at = time.monotonic()
                 await serve(_SocketLink(socket))
             if socket.close_code == messages.REFUSED:
                 raise Unauthenticated(f"the server refused this agent: {socket.close_reason}")
@@ -116,6 +118,6 @@ async def stay_connected(
             log.warning("%s", route.distrust(error))
         except (OSError, WebSocketException) as error:
             log.warning("cannot connect to %s: %s", server, error or type(error).__name__)
-        was_steady = time.monotonic() - started > 3 * LONGEST_PAUSE_SECONDS
+        was_steady = time.monotonic() - connected_at > STEADY_SECONDS
         ceiling = 1 if was_steady else min(ceiling * 2, LONGEST_PAUSE_SECONDS)
         await asyncio.sleep(random.uniform(0, ceiling))  # so that a fleet does not return at once

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -27,7 +28,7 @@ class Offer(msgspec.Struct, frozen=True, array_like=True):
 
     @property
     def file(self) -> str:
-        return "".join(f"{k.replace('/', '%2F')}={v}/" for k, v in self.folder) + FILE_NAME
+        return "".join([f"{k.replace('/', '%2F')}={v}/" for k, v in self.folder]) + FILE_NAME
 
 
 class Setting(NamedTuple):
@@ -36,6 +37,14 @@ class Setting(NamedTuple):
     path: tuple[str, ...]
     value: Any
     offer: Offer
+
+
+class _Node(NamedTuple):
+    folder: Folder
+    inner: dict[tuple[str, str], "_Node"]
+
+
+_FOLDER_OF = itemgetter(0)
 
 
 @dataclass(eq=False)
@@ -51,26 +60,42 @@ class Entry:
     def __post_init__(self) -> None:
         self._offers = {offer.folder: offer for offer in self.offers}
         self._withdrawn = dict(self.withdrawn)
-        ends = [*self._offers, *self._withdrawn]
-        self._folders = {folder[:n] for folder in ends for n in range(1, len(folder) + 1)}
+        self._root = _Node((), {})
+        for folder in (*self._offers, *self._withdrawn):
+            node = self._root
+            for depth, step in enumerate(folder, 1):
+                node = node.inner.get(step) or node.inner.setdefault(
+                    step, _Node(folder[:depth], {})
+                )
 
     def folders(self, labels: Labels) -> tuple[Folder, ...]:
         """Those that hold for a cluster. Clusters with the same get the same."""
-        found: list[Folder] = [()]
-        for folder in found if self._folders else ():
-            found += [inner for one in labels.items() if (inner := (*folder, one)) in self._folders]
-        return tuple(sorted(found))
+        found = [self._root]
+        for _, inner in found:
+            if inner:
+                found += filter(None, map(inner.get, labels.items()))
+        return tuple(sorted(map(_FOLDER_OF, found)))
 
     def settings(self, labels: Labels) -> list[Setting]:
-        offers = (self._offers.get(folder) for folder in self.folders(labels))
-        said = [Setting(tuple(self.key), offer.value, offer) for offer in offers if offer]
-        return list(_settle(said)) if said else []
+        return self._settings(self.folders(labels))
 
-    def stand_in(self, offer: Offer, labels: Labels) -> str:
-        """It is new after each change for this cluster, also one back to an earlier value."""
-        deeper = (folder for folder in self.folders(labels) if len(folder) >= len(offer.folder))
-        since = max([offer.since, *(self._withdrawn.get(folder, 0) for folder in deeper)])
-        return stand_in(self.key.name, f"{offer.file}@{since}")
+    def secret(self, labels: Labels) -> tuple[Offer, int] | None:
+        """What a cluster gets, and the last revision that changed that, even back to before."""
+        folders = self.folders(labels)
+        if len(offers := [*filter(None, map(self._offers.get, folders))]) > 1:
+            offers = [setting.offer for setting in self._settings(folders)]
+        if not offers:
+            return None
+        offer, since = offers[0], offers[0].since
+        for folder in folders if self._withdrawn else ():
+            if len(folder) >= len(offer.folder):
+                since = max(since, self._withdrawn.get(folder, 0))
+        return offer, since
+
+    def _settings(self, folders: tuple[Folder, ...]) -> list[Setting]:
+        offers = filter(None, map(self._offers.get, folders))
+        said = [Setting(tuple(self.key), offer.value, offer) for offer in offers]
+        return list(_settle(said)) if said else []
 
     def changes(self, offers: list[Offer]) -> list[tuple[Offer | None, Offer | None]]:
         """Before and after, for each folder where these differ."""
@@ -104,7 +129,9 @@ class Revision:
         return Revision(max((entry.revision for entry in entries.values()), default=0), entries)
 
     def folders(self, labels: Labels) -> tuple[object, ...]:
-        return tuple(entry.folders(labels) for entry in self.entries.values())
+        return tuple(
+            e.folders(labels) for key, e in self.entries.items() if key.section == "config"
+        )
 
     def config(self, labels: Labels, read: Collection[Key]) -> dict[str, Any]:
         """Only the keys that are read, so that no other's conflict matters."""
@@ -118,18 +145,18 @@ class Revision:
                 place[name] = value
         return result
 
-    def offer_of_secret(self, name: str, labels: Labels, service: str) -> Offer:
-        entry = self.entries.get(Key("secrets", name))
-        if not (entry and (found := entry.settings(labels))):
+    def secret(self, name: str, labels: Labels, service: str) -> tuple[Offer, int]:
+        if not (
+            (entry := self.entries.get(Key("secrets", name))) and (found := entry.secret(labels))
+        ):
             raise Invalid(f"the present config has no secret {name} for it")
-        offer = found[0].offer
-        if offer.services is not None and service not in offer.services:
+        if found[0].services is not None and service not in found[0].services:
             raise Invalid(f"the secret {name} is not sealed for {service}")
-        return offer
+        return found
 
     def stand_in(self, name: str, labels: Labels, service: str) -> str:
-        offer = self.offer_of_secret(name, labels, service)
-        return self.entries[Key("secrets", name)].stand_in(offer, labels)
+        offer, since = self.secret(name, labels, service)
+        return stand_in(name, f"{offer.file}@{since}")
 
 
 def is_same(one: Any, other: Any) -> bool:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -88,8 +87,10 @@ def parcels(connection: sa.Connection, key: ServerKey, orders: Sequence[Order]) 
     for service, names, labels, _ in orders:
         chosen.append(ids := {})
         for name in names:
-            with suppress(Invalid):
-                ids[name] = present.offer_of_secret(name, labels, service).value
+            try:
+                ids[name] = present.secret(name, labels, service)[0].value
+            except Invalid:
+                continue
     opened = {}
     asked = {"ids": {secret_id for ids in chosen for secret_id in ids.values()}}
     for secret_id, stored in connection.execute(_VALUES, asked).all():

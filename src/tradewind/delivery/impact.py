@@ -152,15 +152,10 @@ def _difference(
 ) -> bytes | None:
     """None if there is none. Clusters with the same one fare alike, whatever their secrets are."""
 
-    def secrets(revision: Revision) -> Iterator[tuple[str, list[str] | None]]:
+    def secrets(revision: Revision) -> Iterator[tuple[object, list[str] | None]]:
         for key in sorted(key for key in read if key.section == "secrets"):
-            entry = revision.entries.get(key)
-            found = entry.settings(labels) if entry else []
-            yield (
-                (entry.stand_in(found[0].offer, labels), found[0].offer.services)
-                if entry and found
-                else ("", None)
-            )
+            found = entry.secret(labels) if (entry := revision.entries.get(key)) else None
+            yield ((found[0].folder, found[1]), found[0].services) if found else (None, None)
 
     try:
         before, after = (one.config(labels, read) for one in (old, new))

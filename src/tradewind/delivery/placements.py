@@ -3,12 +3,13 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from itertools import starmap
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from tradewind.delivery.catalog import advanced, rewound
 from tradewind.delivery.editions import name_of
@@ -30,8 +31,7 @@ Kind = Literal["deploy", "redeploy", "rollback", "restart", Removal]
 _ACTIONS: dict[Kind, Action] = {"rollback": "rollback", **{kind: kind for kind in REMOVALS}}
 
 
-@dataclass
-class Placement:
+class Placement(Struct, gc=False):
     """A row of the `placements` table."""
 
     service: str
@@ -65,7 +65,7 @@ class Placement:
     message: str = ""
     applied: str | None = None
     running: str | None = None
-    good_versions: list[str] = field(default_factory=list)
+    good_versions: list[str] = []
     repaired_at: float = 0
     held: Literal["unheard", "differs"] | None = None
 
@@ -97,7 +97,7 @@ class Reassigned(Signal, frozen=True):
     service: str
 
 
-_ALL = sa.select(*(placements.c[column.name] for column in fields(Placement)))
+_ALL = sa.select(*placements.c[Placement.__struct_fields__])
 _OF_SERVICE = _ALL.where(placements.c.service == sa.bindparam("service"))
 AMONG_KEYS = sa.and_(
     among(placements.c.service, "services"), among(placements.c.cluster_id, "clusters")
@@ -140,7 +140,7 @@ def rows_by_keys(
 
 
 def save(transaction: Transaction, changed: Iterable[Placement]) -> None:
-    transaction.upsert(placements, [vars(placement) for placement in changed])
+    transaction.upsert(placements, list(map(asdict, changed)))
 
 
 def store_inputs(transaction: Transaction, resolved: Iterable[Resolved]) -> None:

@@ -1,9 +1,11 @@
 """Recording what clusters say, many reports to a transaction."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 import sqlalchemy as sa
+from msgspec.structs import asdict
 
 from tradewind.delivery import catalog, catch_up, placements, strays, tables
 from tradewind.delivery.editions import name_of
@@ -38,25 +40,22 @@ def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) 
     changed, removed, news, events = [], [], [], []
     held = [placement for placement in found.values() if placement.held]
     for key, placement in found.items():
-        before = dict(vars(placement))
+        before = copy(placement)
         happenings = _absorb(placement, reports[key])
         events += [
             event(kind, actor="agent", service=placement.service, cluster=names[key[0]], **data)
             for kind, data in happenings
         ]
         is_held = placement.suspended and placement.state == "pending"
-        if (placement.state, placement.message) != (
-            before["state"],
-            before["message"],
-        ) and not is_held:
+        if (placement.state, placement.message) != (before.state, before.message) and not is_held:
             news.append(
                 targets.News(placement.rollout_id, key[0], placement.state, placement.message)
             )
         if placement.state == "removed":
             removed.append({"gone_cluster": key[0], "gone_service": key[1]})
-        elif vars(placement) != before:
-            changed.append({name: getattr(placement, name) for name in _REPORTED})
-    transaction.update(tables.placements, changed)
+        elif placement != before:
+            changed.append(asdict(placement))
+    transaction.update(tables.placements, changed, _REPORTED)
     if removed:
         transaction.execute(_DELETE, removed)
     targets.update(transaction, news)

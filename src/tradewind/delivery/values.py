@@ -1,10 +1,10 @@
 """Working out the inputs of one version on one cluster."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 from tradewind.config.references import Key, keys_read, secret_named, stand_in
 from tradewind.config.tree import Revision
@@ -19,6 +19,7 @@ from tradewind.protocol.messages import ADOPTED, Inputs, encode
 
 MAX_INPUT_BYTES = 4 * 2**20
 _ONLY_AS_IT_IS = "a secret is filled in only inside the cluster, so nothing can be computed from it"
+_NO_CONFIG = Revision()
 _FIELDS = {
     "cluster": ("name", "labels"),
     "version": ("name",),
@@ -76,8 +77,7 @@ class Version:
         return in_values + (self.expressions or [])
 
 
-@dataclass(frozen=True)
-class Resolved:
+class Resolved(NamedTuple):
     inputs: Inputs
     data: bytes
     digest: str
@@ -89,87 +89,102 @@ class Resolver:
 
     record: ServiceRecord
     version: Version
-    _shared: dict[object, Resolved] = field(default_factory=dict)
+    _recipes: dict[tuple[str, str], "_Recipe"] = field(default_factory=dict)
 
     def resolve(self, group: str, cluster: str, labels: Mapping[str, str]) -> Resolved:
-        version, record, values_group = self.version, self.record, group
+        version, values_group = self.version, group
         if group not in version.groups:  # newer than the version: where it was then counts
-            values_group = group_of(record.name, version.groups, cluster, labels) or group
-        alike = (
-            group,
-            values_group,
-            *(r.folders(labels) for r in (version.config, version.secrets) if r),
-        )
-        if found := self._shared.get(alike):
-            return found
-        template = merge(version.content.values, version.content.group_values.get(values_group, {}))
-        expressions = placeholders.expressions_in(template) + (version.expressions or [])
-        variables: dict[str, Any] = {
-            "cluster": {"name": cluster, "labels": dict(labels)},
+            values_group = group_of(self.record.name, version.groups, cluster, labels) or group
+        if not (recipe := self._recipes.get((group, values_group))):
+            recipe = _Recipe(self.record, version, group, values_group)
+            self._recipes[group, values_group] = recipe
+        try:
+            return recipe.resolve(cluster, labels)
+        except Invalid as error:
+            raise Invalid(f"on the cluster {cluster}: {error}") from None
+
+
+class _Recipe:
+    """All that is the same for the clusters of one group, worked out once."""
+
+    def __init__(
+        self, record: ServiceRecord, version: Version, group: str, values_group: str
+    ) -> None:
+        content, self._version, self._service = version.content, version, record.name
+        template = merge(content.values, content.group_values.get(values_group, {}))
+        in_values, in_source = placeholders.expressions_in(template), version.expressions or []
+        every = in_values + in_source
+        # A value may use `values` too, and then sees those that do not.
+        self._late = [expression for expression in in_values if uses(expression, "values")]
+        self._early = [expression for expression in in_values if expression not in self._late]
+        self._fill = placeholders.filler(template)
+        self._fill_early = placeholders.filler(_without(template, set(self._late)))
+        self._read = keys_read(every)
+        self._reads_config = any(key.section == "config" for key in self._read)
+        self._secret_in = {e: name for e in every if (name := secret_named(e))}
+        self._secrets = sorted(set(self._secret_in.values()))
+        self._reads_values = any(uses(expression, "values") for expression in every)
+        self._is_individual = any(uses(expression, "cluster") for expression in every)
+        self._variables = {
             "version": {"name": version.name},
             "service": {"name": record.name, "namespace": record.namespace},
             "group": {"name": group},
         }
-        try:
-            read = keys_read(expressions)
-            variables["config"] = version.config.config(labels, read) if version.config else {}
-            secrets = self.stand_ins(labels, read)
-            filled = _evaluate(template, version.expressions, variables, secrets)
-            if secrets and any(uses(expression, "values") for expression in expressions):
-                others = {name: stand_in(name, "other") for name in secrets}
-                again = _evaluate(template, version.expressions, variables, others)
-                if again != swapped(filled, {secrets[name]: others[name] for name in secrets}):
-                    raise Invalid(f"an expression changes a value with a secret: {_ONLY_AS_IT_IS}")
-        except Invalid as error:
-            raise Invalid(f"on the cluster {cluster}: {error}") from None
-        resolved = digested(
-            Inputs(
-                version=version.name,
-                policy=record.policy(group),
-                source="" if version.name == ADOPTED else version.content.source,
-                published_at=version.published_at,
-                secrets=secrets,
-                **filled,
-            )
+        self._inputs = partial(
+            Inputs,
+            version=version.name,
+            policy=record.policy(group),
+            source="" if version.name == ADOPTED else content.source,
+            published_at=version.published_at,
         )
-        if not any(uses(expression, "cluster") for expression in expressions):
+        self._configs: dict[object, dict[str, Any]] = {}
+        self._shared: dict[object, Resolved] = {}
+
+    def resolve(self, cluster: str, labels: Mapping[str, str]) -> Resolved:
+        config, present = self._version.config, self._version.secrets or _NO_CONFIG
+        folders = config.folders(labels) if config and self._reads_config else ()
+        if folders not in self._configs:
+            self._configs[folders] = config.config(labels, self._read) if config else {}
+        secrets = {name: present.stand_in(name, labels, self._service) for name in self._secrets}
+        if found := self._shared.get(alike := (folders, *secrets.values())):
+            return found
+        variables = {
+            "cluster": {"name": cluster, "labels": labels},
+            **self._variables,
+            "config": self._configs[folders],
+        }
+        filled = self._evaluate(variables, secrets)
+        if secrets and self._reads_values:
+            others = {name: stand_in(name, "other") for name in secrets}
+            changed = swapped(filled, {secrets[name]: others[name] for name in secrets})
+            if self._evaluate(variables, others) != changed:
+                raise Invalid(f"an expression changes a value with a secret: {_ONLY_AS_IT_IS}")
+        resolved = digested(self._inputs(secrets=secrets, **filled))
+        if not self._is_individual:
             self._shared[alike] = resolved
         return resolved
 
-    def stand_ins(self, labels: Mapping[str, str], read: Iterable[Key]) -> dict[str, str]:
-        present, names = (
-            self.version.secrets or Revision(),
-            (k.name for k in read if k.section == "secrets"),
-        )
-        return {name: present.stand_in(name, labels, self.record.name) for name in sorted(names)}
+    def _evaluate(self, variables: dict[str, Any], secrets: dict[str, str]) -> dict[str, Any]:
+        """A chart's values, or else the results of the expressions in plain manifests."""
+        named, in_source = self._secret_in, self._version.expressions
+
+        def results(expressions: list[str], values: Any) -> dict[str, Any]:
+            variables["values"] = values
+            return {
+                e: secrets[named[e]] if e in named else evaluate(e, variables) for e in expressions
+            }
+
+        found = results(self._early, {})
+        if self._late:
+            found |= results(self._late, self._fill_early(found))
+        values = self._fill(found)
+        return {"values": values} if in_source is None else {"results": results(in_source, values)}
 
 
 def digested(inputs: Inputs) -> Resolved:
     if len(data := encode(inputs)) > MAX_INPUT_BYTES:
         raise Invalid(f"the values are larger than the limit of {MAX_INPUT_BYTES >> 20} MiB")
     return Resolved(inputs, data, hashlib.sha256(data).hexdigest())
-
-
-def _evaluate(
-    template: Any, in_source: list[str] | None, variables: dict[str, Any], secrets: dict[str, str]
-) -> dict[str, Any]:
-    """A chart's values, or else the results of the expressions in plain manifests."""
-
-    def results(expressions: Iterable[str], values: Any) -> dict[str, Any]:
-        known = variables | {"values": values}
-        return {
-            e: secrets[name] if (name := secret_named(e)) else evaluate(e, known)
-            for e in expressions
-        }
-
-    # A value may use `values` too, and then sees those that do not.
-    in_values = placeholders.expressions_in(template)
-    late = {expression for expression in in_values if uses(expression, "values")}
-    found = results((e for e in in_values if e not in late), {})
-    if late:
-        found |= results(late, placeholders.fill(_without(template, late), found))
-    values = placeholders.fill(template, found)
-    return {"values": values} if in_source is None else {"results": results(in_source, values)}
 
 
 def _without(values: dict[str, Any], expressions: set[str]) -> dict[str, Any]:

@@ -63,7 +63,19 @@ def code_of(expression: str) -> str:
     return re.sub(STRING_LITERAL, lambda found: " " * len(found[0]), expression)
 
 
+@lru_cache(maxsize=4096)
+def _as_path(expression: str) -> list[str] | None:
+    is_path = re.fullmatch(r"[a-z]\w*(\.[A-Za-z_]\w*)+", expression, re.ASCII)
+    return expression.split(".") if is_path else None
+
+
 def evaluate(expression: str, variables: Mapping[str, Any]) -> Any:
+    if path := _as_path(expression):  # most are, and handing the variables to CEL takes far longer
+        found: Any = variables
+        for step in path:
+            found = found.get(step) if isinstance(found, dict) else None
+        if isinstance(found, str):
+            return found
     try:
         result = compiled(expression, tuple(variables)).eval(data=variables)
         if result.type() == cel.Type.ERROR:  # a missing key is returned, not raised

@@ -1,7 +1,9 @@
 """Finding and filling `${{ … }}` in data. Evaluating what is inside is `expressions`' job."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -59,13 +61,34 @@ def fill(data: Any, results: Mapping[str, Any]) -> Any:
         return {key: fill(value, results) for key, value in data.items()}
     if isinstance(data, list):
         return [fill(value, results) for value in data]
-    if not isinstance(data, str) or "${{" not in data:
-        return data
-    parts = split(data)
+    return _text_filler(data)(results) if isinstance(data, str) and "${{" in data else data
+
+
+def filler(data: dict[str, Any]) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
+    """As `fill`, for many results. The copies share the parts that hold no placeholder."""
+    slots = [(key, _filler(value)) for key, value in data.items() if any(templated(value))]
+
+    def filled(results: Mapping[str, Any]) -> dict[str, Any]:
+        copy = data.copy()
+        for key, slot in slots:
+            copy[key] = slot(results)
+        return copy
+
+    return filled
+
+
+def _filler(data: Any) -> Callable[[Mapping[str, Any]], Any]:
+    if isinstance(data, dict):
+        return filler(data)
+    return _text_filler(data) if isinstance(data, str) else partial(fill, data)
+
+
+def _text_filler(text: str) -> Callable[[Mapping[str, Any]], Any]:
+    parts = split(text)
     if parts[::2] == ["", ""]:
-        return results[parts[1]]
-    parts[1::2] = [_spell(results[expression]) for expression in parts[1::2]]
-    return "".join(parts)
+        return itemgetter(parts[1])
+    pattern, expressions = "%s".join(part.replace("%", "%%") for part in parts[::2]), parts[1::2]
+    return lambda results: pattern % tuple([_spell(results[one]) for one in expressions])
 
 
 def swapped(data: Any, texts: Mapping[str, str]) -> Any:

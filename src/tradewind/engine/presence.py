@@ -39,7 +39,7 @@ class Presence:
 
     @contextmanager
     def kept(self) -> Iterator[None]:
-        database, jobs = self._database, [self._watch_for_restores]
+        database, jobs = self._database, [self._look_after_file]
         if database.is_shared:
             jobs = [self._beat_and_listen, self._watch_peers]
             database.before_commit.append(self._post)
@@ -96,10 +96,11 @@ class Presence:
                 log.error("out of touch with the database: %s", cause_of(error))
                 self._stopping.wait(BEAT_SECONDS / 2)
 
-    def _watch_for_restores(self, connection: sa.Connection) -> None:
+    def _look_after_file(self, connection: sa.Connection) -> None:
         while not self._stopping.wait(BEAT_SECONDS):
-            if not replicas.is_enlisted(connection, self._replica):
+            if not replicas.is_enlisted(connection, self._replica):  # it has been restored
                 self._rejoin()
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
 
     def _beat_and_listen(self, connection: sa.Connection) -> None:
         connection.exec_driver_sql(f"LISTEN {bulletins.CHANNEL}")

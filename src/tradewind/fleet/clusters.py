@@ -37,6 +37,15 @@ clusters = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("archived_at", sa.Double),
 )
+# The same again, as an index for selectors.
+label_index = sa.Table(
+    "cluster_labels",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("value", sa.Text, primary_key=True),
+    sa.Column("cluster_id", Id, sa.ForeignKey(clusters.c.id), primary_key=True, index=True),
+    sqlite_with_rowid=False,
+)
 IS_ACTIVE = clusters.c.archived_at.is_(None)
 sa.Index(None, clusters.c.name, unique=True, sqlite_where=IS_ACTIVE, postgresql_where=IS_ACTIVE)
 sa.Index(None, clusters.c.online)
@@ -79,9 +88,14 @@ _SHOWN = sa.select(
 MAX_TERMS_IN_A_QUERY = 200
 
 
-def active(connection: sa.Connection, *any_of: str) -> list[Cluster]:
+def active(
+    connection: sa.Connection, *any_of: str, unless: sa.ColumnElement[bool] | None = None
+) -> list[Cluster]:
     """By name. Selectors narrow it down, unless they are too long for a query."""
-    query, terms = _ACTIVE, list(map(selectors.parse, any_of))
+    query, terms = (
+        _ACTIVE if unless is None else _ACTIVE.where(~unless),
+        list(map(selectors.parse, any_of)),
+    )
     if terms and sum(map(len, terms)) <= MAX_TERMS_IN_A_QUERY:
         query = query.where(sa.or_(*map(_selected_by, any_of)))
     return sorted(starmap(Cluster, connection.execute(query).all()), key=attrgetter("name"))
@@ -90,9 +104,13 @@ def active(connection: sa.Connection, *any_of: str) -> list[Cluster]:
 def _selected_by(selector: str) -> sa.ColumnElement[bool]:
     conditions: list[sa.ColumnElement[bool]] = []
     for key, values, negated in selectors.parse(selector):
-        label = clusters.c.labels[key].as_string()
-        found = label.is_not(None) if values is None else label.in_(sorted(values))
-        conditions.append(label.is_(None) | ~found if negated else found)
+        having = sa.select(label_index.c.cluster_id).where(label_index.c.key == key)
+        if values is not None:
+            having = having.where(label_index.c.value.in_(sorted(values)))
+        if negated:  # NOT IN is quadratic in PostgreSQL once the list is long
+            conditions.append(~having.where(label_index.c.cluster_id == clusters.c.id).exists())
+        else:
+            conditions.append(clusters.c.id.in_(having))
     return sa.and_(sa.true(), *conditions)
 
 
@@ -136,6 +154,7 @@ def add(transaction: Transaction, name: str, labels: dict[str, str], *, actor: s
         raise Conflict(f"a cluster named {name} exists")
     row = {"name": name, "labels": labels, "online": False, "created_at": transaction.now}
     cluster_id = transaction.execute(clusters.insert().returning(clusters.c.id), row).scalar_one()
+    _index(transaction, cluster_id, labels)
     append(transaction, event("cluster.added", actor=actor, cluster=name, after=labels))
     return Cluster(cluster_id, name, labels, online=False)
 
@@ -152,6 +171,8 @@ def relabel(
         transaction.execute(
             clusters.update().where(clusters.c.id == cluster.id), {"labels": labels}
         )
+        transaction.execute(label_index.delete().filter_by(cluster_id=cluster.id))
+        _index(transaction, cluster.id, labels)
         change = event(
             "cluster.relabelled",
             actor=actor,
@@ -161,6 +182,11 @@ def relabel(
         )
         append(transaction, change)
     return cluster._replace(labels=labels)
+
+
+def _index(transaction: Transaction, cluster_id: int, labels: Mapping[str, str]) -> None:
+    rows = [{"key": key, "value": value, "cluster_id": cluster_id} for key, value in labels.items()]
+    transaction.insert(label_index, rows)
 
 
 def archive(transaction: Transaction, cluster: Cluster, *, actor: str) -> None:

@@ -27,10 +27,6 @@ class Term(NamedTuple):
     values: frozenset[str] | None  # None: any value
     negated: bool
 
-    def holds(self, labels: Mapping[str, str]) -> bool:
-        found = self.key in labels and (self.values is None or labels[self.key] in self.values)
-        return found != self.negated
-
 
 @lru_cache(maxsize=8192)
 def parse(selector: str) -> tuple[Term, ...]:
@@ -63,7 +59,10 @@ def _term(match: re.Match[str]) -> Term:
 
 
 def matches(selector: str, labels: Mapping[str, str]) -> bool:
-    return all(term.holds(labels) for term in parse(selector))
+    for key, values, negated in parse(selector):
+        if (key in labels and (values is None or labels[key] in values)) == negated:
+            return False
+    return True
 
 
 def check_labels(labels: Mapping[str, str]) -> None:

@@ -56,6 +56,15 @@ class Sandbox:
         self.await_server()
         return self.api
 
+    def start_replica(self, name: str, *options: str) -> Api:
+        """Beside the server, with a folder of its own and the same key."""
+        address, key = f"127.0.0.1:{free_ports(1)[0]}", self.data / "key"
+        where = ("--data", self.folder / name, "--key", key, "--listen", address)
+        self._start(name, ("server", *where, *options), {})
+        api = Api(Route(f"http://{address}"), self.api.token)
+        self.processes.wait_for(name, lambda: api.get("tokens"))
+        return api
+
     def join(self, name: str, kubeconfig: Path, labels: Mapping[str, str]) -> None:
         """Adds a cluster and starts its agent, as the process `agent-NAME`."""
         self.start_agent(

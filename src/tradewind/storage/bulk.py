@@ -1,9 +1,11 @@
 """Writing many rows. SQLAlchemy's own work on each costs twice what the database's does.
 
-SQLite is given tuples. PostgreSQL is given one JSON text, which saves a statement for each row.
+Rows go column by column, and a column with one value throughout is sent once. A statement takes
+many rows, since each step would let another thread have the interpreter.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -12,6 +14,8 @@ import sqlalchemy as sa
 
 # All with the same keys.
 Rows = Sequence[Mapping[str, Any]]
+# SQLite's limit on parameters is 32,766. Whole statements of this size are prepared only once.
+_ROWS_IN_A_STATEMENT = 250
 
 
 def to_json(value: Any) -> str:
@@ -19,53 +23,76 @@ def to_json(value: Any) -> str:
 
 
 def insert(connection: sa.Connection, table: sa.Table, rows: Rows, *, overwrite: bool) -> None:
-    names, keys = list(rows[0]), table.primary_key.columns.keys()
-    head, tail = f"INSERT INTO {table.name} ({_each(table, names, '{}')})", ""
+    given, keys = _Given(connection, table, rows, rows[0]), table.primary_key.columns.keys()
+    names, values = ", ".join(f'"{name}"' for name in given.terms), ", ".join(given.terms.values())
+    tail = ""
     if overwrite:
-        changes = _each(table, [name for name in names if name not in keys], "{0} = excluded.{0}")
-        tail = f"ON CONFLICT ({_each(table, keys, '{}')}) DO UPDATE SET {changes}"
-    if connection.dialect.name == "sqlite":
-        statement = f"{head} VALUES ({_each(table, names, '?')}) {tail}"
-        connection.exec_driver_sql(statement, _tuples(table, names, rows))
-    else:
-        statement = f"{head} SELECT {_each(table, names, '{}')} FROM {_given(table)} {tail}"
-        connection.exec_driver_sql(statement, (_text(table, rows),))
+        changes = (f'"{name}" = excluded."{name}"' for name in given.terms if name not in keys)
+        tail = f" WHERE true ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {', '.join(changes)}"
+    given.execute(f"INSERT INTO {table.name} ({names}) SELECT {values}", tail)
 
 
-def update(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
-    keys, is_sqlite = table.primary_key.columns.keys(), connection.dialect.name == "sqlite"
-    names, value = [name for name in rows[0] if name not in keys], "?" if is_sqlite else "given.{0}"
-    head = f"UPDATE {table.name} SET {_each(table, names, '{0} = ' + value)}"
-    these = _each(table, keys, f"{table.name}.{{0}} = {value}", " AND ")
-    if is_sqlite:
-        connection.exec_driver_sql(f"{head} WHERE {these}", _tuples(table, names + keys, rows))
-    else:
-        statement = f"{head} FROM {_given(table)} WHERE {these}"
-        connection.exec_driver_sql(statement, (_text(table, rows),))
+def update(connection: sa.Connection, table: sa.Table, rows: Rows, names: Collection[str]) -> None:
+    given, keys = _Given(connection, table, rows, names), table.primary_key.columns.keys()
+    changes = ", ".join(f'"{name}" = {v}' for name, v in given.terms.items() if name not in keys)
+    these = " AND ".join(f"{table.name}.{key} = {given.terms[key]}" for key in keys)
+    given.execute(f"UPDATE {table.name} SET {changes}", f" WHERE {these}")
 
 
-def _each(table: sa.Table, names: list[str], form: str, separator: str = ", ") -> str:
-    return separator.join(form.format(f'"{table.c[name].name}"') for name in names)
+class _Given:
+    """Rows as a FROM clause, and the term that stands for each of their columns."""
 
+    def __init__(
+        self, connection: sa.Connection, table: sa.Table, rows: Rows, names: Collection[str]
+    ) -> None:
+        self.terms: dict[str, str] = {}
+        self._connection, self._table = connection, table
+        self._is_sqlite = connection.dialect.name == "sqlite"
+        self._constants: list[Any] = []
+        self._varying: dict[str, list[Any]] = {}
+        # The first column and the key count as varying, so that each row is one and is looked up.
+        last_key = next((n for n in table.primary_key.columns.keys()[::-1] if n in names), None)
+        for name in names:
+            values, kind = list(map(itemgetter(name), rows)), table.c[name].type
+            if isinstance(kind, sa.JSON):  # first, since in Python 1 equals true
+                values = [None if value is None else to_json(value) for value in values]
+            if self._varying and name != last_key and values.count(values[0]) == len(values):
+                self._constants.append(values[0])
+                term = (
+                    f"?{len(self._constants)}" if self._is_sqlite else f"%({len(self._constants)})s"
+                )
+            else:
+                self._varying[name] = values
+                term = f"given.column{len(self._varying)}"
+            self.terms[name] = term if self._is_sqlite else f"CAST({term} AS {self._type(name)})"
 
-def _given(table: sa.Table) -> str:
-    return f"json_populate_recordset(NULL::{table.name}, %s) AS given"
+    def execute(self, head: str, tail: str) -> None:
+        for source, parameters in self._as_values() if self._is_sqlite else self._as_arrays():
+            self._connection.exec_driver_sql(f"{head} FROM {source}{tail}", parameters)
 
+    def _as_values(self) -> Iterator[tuple[str, Any]]:
+        columns, first = list(self._varying.values()), len(self._constants) + 1
+        # A plain mark takes the number after the highest so far.
+        row = f"({', '.join('?' * len(columns))})"
+        for start in range(0, len(columns[0]), _ROWS_IN_A_STATEMENT):
+            parts = [column[start : start + _ROWS_IN_A_STATEMENT] for column in columns]
+            values = chain.from_iterable(zip(*parts, strict=True))
+            marks = ", ".join([row] * len(parts[0])).replace("?", f"?{first}", 1)
+            yield (
+                f"(VALUES {marks}) AS given",
+                (*self._constants, *values),
+            )
 
-def _tuples(table: sa.Table, names: list[str], rows: Rows) -> list[tuple[Any, ...]]:
-    values = [list(found) for found in map(itemgetter(*names), rows)]
-    for index, name in enumerate(names):
-        if isinstance(table.c[name].type, sa.JSON):
-            for row in values:
-                row[index] = None if row[index] is None else to_json(row[index])
-    return list(map(tuple, values))
+    def _as_arrays(self) -> Iterator[tuple[str, Any]]:
+        parameters = {str(number): value for number, value in enumerate(self._constants, 1)}
+        arrays = []
+        for number, (name, values) in enumerate(self._varying.items(), 1):
+            if isinstance(self._table.c[name].type, sa.LargeBinary):
+                values = [None if data is None else "\\x" + data.hex() for data in values]
+            parameters[f"column{number}"] = to_json(values)
+            arrays.append(f"json_array_elements_text(CAST(%(column{number})s AS json))")
+        names = ", ".join(f"column{number + 1}" for number in range(len(arrays)))
+        yield f"ROWS FROM ({', '.join(arrays)}) AS given ({names})", parameters
 
-
-def _text(table: sa.Table, rows: Rows) -> str:
-    if binary := [name for name in rows[0] if isinstance(table.c[name].type, sa.LargeBinary)]:
-        rows = [{**row, **{name: _hex(row[name]) for name in binary}} for row in rows]
-    return to_json(rows)
-
-
-def _hex(data: bytes | None) -> str | None:
-    return None if data is None else "\\x" + data.hex()
+    def _type(self, name: str) -> str:
+        return self._table.c[name].type.compile(self._connection.dialect)

@@ -7,7 +7,7 @@ out in commit order: a reader's cursor never skips a row that commits late.
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from math import inf
 from pathlib import Path
@@ -68,10 +68,10 @@ class Transaction:
         if rows:
             bulk.insert(self.connection, table, rows, overwrite=True)
 
-    def update(self, table: sa.Table, rows: Rows) -> None:
+    def update(self, table: sa.Table, rows: Rows, only: Collection[str] = ()) -> None:
         """Each row holds a primary key, and the columns to change."""
         if rows:
-            bulk.update(self.connection, table, rows)
+            bulk.update(self.connection, table, rows, only or rows[0])
 
 
 def in_batches(items: Iterable[_Item], size: int = 5000) -> Iterator[list[_Item]]:
@@ -118,7 +118,9 @@ def create_engine(
         connection.execute("PRAGMA journal_mode=WAL")
         connection.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA foreign_keys=ON")
-        connection.execute("PRAGMA cache_size=-24000")  # KiB
+        connection.execute("PRAGMA cache_size=-12000")  # KiB
+        # In pages. Above what a wave writes, so that it is left to a thread that nobody waits for.
+        connection.execute("PRAGMA wal_autocheckpoint=16000")
         connection.execute(f"PRAGMA journal_size_limit={64 * 2**20}")
 
     return engine
@@ -153,6 +155,10 @@ class Database:
     @property
     def is_in_touch(self) -> bool:
         return time.monotonic() < self.in_touch_until
+
+    @property
+    def is_writing(self) -> bool:
+        return self._turn.locked()
 
     def read(self) -> sa.Connection:
         return self.engine.connect()

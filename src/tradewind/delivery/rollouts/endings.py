@@ -13,7 +13,7 @@ from tradewind.delivery.rollouts import moves, store
 from tradewind.delivery.rollouts.standing import failing_stages
 from tradewind.delivery.rollouts.store import MOVES, Rollout
 from tradewind.delivery.rollouts.targets import DONE, IN_WAVES, IS_IN, IS_TOLD, cluster_ids
-from tradewind.delivery.tables import targets
+from tradewind.delivery.tables import IS_OWED, targets
 from tradewind.engine.ticks import wake
 from tradewind.fleet import clusters
 from tradewind.storage.database import Transaction
@@ -72,7 +72,8 @@ def close(transaction: Transaction, rollout: Rollout, stage: str) -> None:
         _bring_into_step(transaction, rollout, waves, edition)
     if rollout.kind != "restart":
         _change_told(transaction, rollout, waves, sa.true(), on_trial=False)
-        _change_told(transaction, rollout, waves, IS_IN, owed=None)
+        if transaction.connection.scalar(sa.select(sa.exists().where(IS_OWED))):
+            _change_told(transaction, rollout, waves, IS_IN, owed=None)
     _owe_untold(transaction, rollout, waves)
     dequeue = targets.update().where(IN_WAVES, targets.c.state == "queued").values(state="offline")
     transaction.execute(dequeue, {"id": rollout.id, "waves": waves})
@@ -134,7 +135,7 @@ def _make_default(transaction: Transaction, rollout: Rollout, group: str, waves:
         return
     history = catalog.defaults(connection, service).get(group, [])
     catalog.set_defaults(transaction, service, group, catalog.advanced(history, version))
-    settled = set(connection.scalars(_CONSIDERED, {"id": rollout.id, "waves": waves}))
+    settled = set[int]()
     for other in store.open_for(connection, service):
         if other.cause in MOVES and group in other.plan.stages:
             supersede(transaction, other, rollout)
@@ -143,9 +144,11 @@ def _make_default(transaction: Transaction, rollout: Rollout, group: str, waves:
     catch_up.redirect(transaction, service, group, version, by=rollout.id)
 
     # Those that joined the group meanwhile follow, in waves of their own.
+    its_own = _CONSIDERED.where(targets.c.cluster_id == clusters.clusters.c.id)
+    is_its_own = its_own.params(id=rollout.id, waves=waves).exists()
     late = [
         cluster
-        for cluster in clusters.active(connection, record.groups[group].clusters)
+        for cluster in clusters.active(connection, record.groups[group].clusters, unless=is_its_own)
         if cluster.id not in settled and record.group_of(cluster.name, cluster.labels) == group
     ]
     found = placements.by_keys(connection, [(cluster.id, service) for cluster in late])

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from tradewind.delivery.editions import name_of
 from tradewind.delivery.grants import Approval, guards
 from tradewind.delivery.placements import Placement
@@ -70,7 +72,7 @@ class Planner:
             self.resolved[resolved.digest] = resolved
             target = Target(cluster, 0, group, version.edition, resolved.digest)
             if placement and placement.on_trial and placement.inputs == resolved.digest:
-                target = target._replace(is_on_trial=True)
+                target.is_on_trial = True
             is_there = not again and _has_settled_on(placement, resolved.digest)
             (others if is_there else changing).append(target)
         if (
@@ -164,12 +166,12 @@ class Planner:
             dealt.append((Wave(stage=group, label="the pinned ones", size=0, approval=True), []))
         for wave, clusters in dealt:
             wave.approval &= not (self.is_routine or self.is_partial)
-            self.targets += [by_id[c.id]._replace(wave=len(self.plan.waves)) for c in clusters]
+            self.targets += [replace(by_id[c.id], wave=len(self.plan.waves)) for c in clusters]
             self.plan.waves.append(wave)
         if len(self.plan.waves) > MAX_WAVES:
             raise Invalid(f"the plan has more than {MAX_WAVES:,} waves; divide by a coarser label")
         self.targets += [
-            target._replace(wave=len(self.plan.waves) - 1, is_dealt=False) for target in others
+            replace(target, wave=len(self.plan.waves) - 1, is_dealt=False) for target in others
         ]
         self.plan.stages[group], first = stage, dealt[0][0]
         if self.is_partial and not self.is_routine:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from msgspec import Struct
 
 from tradewind.delivery.rollouts.store import TICK, RolloutChanged
 from tradewind.delivery.tables import IS_OPEN, rollouts, targets
@@ -27,7 +28,7 @@ IS_TOLD = targets.c.since.is_not(None)
 IS_IN = targets.c.state.not_in(OUT)
 
 
-class Target(NamedTuple):
+class Target(Struct, gc=False):
     cluster: Cluster
     wave: int
     group: str

@@ -44,7 +44,7 @@ class Hub:
     def __init__(self, database: Database, key: ServerKey, replica: str) -> None:
         self.sessions: dict[int, Session] = {}
         self.teller = Teller(database, key)
-        self.recorder = Recorder(database, replica)
+        self.recorder = Recorder(database, replica, self.teller)
         # Then the clusters are cut off, and have not left.
         self.is_stopping = False
         self._database = database

@@ -17,6 +17,7 @@ from tradewind.protocol.messages import (
 )
 from tradewind.server import metrics
 from tradewind.server.agents.session import Session
+from tradewind.server.agents.teller import Teller
 from tradewind.server.retrying import persistently_write
 from tradewind.storage.database import Database, Transaction
 from tradewind.storage.signals import Signal
@@ -26,6 +27,8 @@ log = logging.getLogger(__name__)
 REPORTS_IN_A_COMMIT = 4000
 # A receipt waits so long to cover more batches, unless its agent would soon have to stop.
 RECEIPT_SECONDS = 1
+# A wave that is going out comes first, for so long at most.
+YIELD_SECONDS = 1
 
 
 class Arrived(Signal, frozen=True):
@@ -46,8 +49,9 @@ class _News:
 
 
 class Recorder:
-    def __init__(self, database: Database, replica: str) -> None:
+    def __init__(self, database: Database, replica: str, teller: Teller) -> None:
         self._database = database
+        self._teller = teller
         self._replica = replica
         self._waiting: dict[int, _News] = {}
         self._has_news = asyncio.Event()
@@ -80,6 +84,7 @@ class Recorder:
             self._is_done.set()
             await self._has_news.wait()
             while self._waiting:
+                await self._teller.let_finish(YIELD_SECONDS)
                 await self._record(self._take_some())
             self._has_news.clear()
 

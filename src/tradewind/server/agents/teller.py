@@ -1,7 +1,9 @@
 """Telling clusters what has changed. One reader serves all, so that each hears it in order."""
 
 import asyncio
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import islice
 
 import sqlalchemy as sa
@@ -14,8 +16,12 @@ from tradewind.server.retrying import persistently_read
 from tradewind.storage.database import Database
 from tradewind.storage.keys import ServerKey
 
-# Changes go before whole states, so a fleet that is reconnecting does not delay a rollback.
-CLUSTERS_WITH_CHANGES, NEWCOMERS = 1000, 100
+# In one read. There is room for both, so a fleet that is reconnecting delays no rollback.
+CLUSTERS_WITH_CHANGES, NEWCOMERS = 2500, 200
+# So many clusters wait for the writers to pause, so that several changes share a message.
+WAVE, GATHER_SECONDS = 500, 1
+# Requests get a turn in between.
+SENDS_IN_A_ROW = 100
 
 
 class Teller:
@@ -25,6 +31,8 @@ class Teller:
         self._newcomers: dict[Session, None] = {}
         self._changed: dict[Session, set[str]] = {}
         self._has_news = asyncio.Event()
+        self._is_between_waves = asyncio.Event()
+        self._is_between_waves.set()
 
     @property
     def backlog(self) -> int:
@@ -43,11 +51,26 @@ class Teller:
             self._changed.setdefault(session, set()).add(service)
             self._has_news.set()
 
+    async def let_finish(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._is_between_waves.wait()
+
     async def run(self) -> None:
         while await self._has_news.wait():
             self._has_news.clear()
             while self.backlog:
-                await self._tell_some()
+                if len(self._changed) > WAVE:
+                    await self._gather()
+                    self._is_between_waves.clear()
+                for _ in range(0, len(self._changed) or 1, CLUSTERS_WITH_CHANGES):
+                    await self._tell_some()
+                self._is_between_waves.set()
+
+    async def _gather(self) -> None:
+        deadline = time.monotonic() + GATHER_SECONDS
+        while self._database.is_writing and time.monotonic() < deadline:
+            await asyncio.sleep(0.005)
 
     async def _tell_some(self) -> None:
         whole = list(islice(self._newcomers, NEWCOMERS))
@@ -68,6 +91,8 @@ class Teller:
             return found
 
         found = await persistently_read(self._database, read)
-        for cluster_id, desired in found.items():
+        for number, (cluster_id, desired) in enumerate(found.items(), 1):
             sessions[cluster_id].send(desired)
+            if number % SENDS_IN_A_ROW == 0:
+                await asyncio.sleep(0)
         metrics.assignments.inc(sum(len(desired.assignments) for desired in found.values()))

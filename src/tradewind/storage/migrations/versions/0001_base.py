@@ -215,6 +215,20 @@ def upgrade() -> None:
     op.create_index(op.f("ix_tokens_expires_at"), "tokens", ["expires_at"], unique=False)
     op.create_index(op.f("ix_tokens_name"), "tokens", ["name"], unique=False)
     op.create_table(
+        "cluster_labels",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("cluster_id", ID, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["cluster_id"], ["clusters.id"], name=op.f("fk_cluster_labels_cluster_id")
+        ),
+        sa.PrimaryKeyConstraint("key", "value", "cluster_id", name=op.f("pk_cluster_labels")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index(
+        op.f("ix_cluster_labels_cluster_id"), "cluster_labels", ["cluster_id"], unique=False
+    )
+    op.create_table(
         "config_entries",
         sa.Column("section", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
