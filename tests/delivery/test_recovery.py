@@ -53,6 +53,7 @@ def test_a_cluster_that_differs_is_told_nothing_until_a_version_is_chosen(shippe
     assert desk.told("a") is None and desk.told("b").restarted_at
 
     failing = desk.deploy("2")
+    desk.check()
     desk.settle("a")
     assert desk.state(failing) == "halted", desk.rollout(failing)
     assert desk.told("a").inputs.version == "2"
