@@ -3,11 +3,11 @@
 import pytest
 
 from tradewind.agent.parcels import KeyPair
+from tradewind.config.vault import Sealer
 from tradewind.delivery import assignments, catalog
 from tradewind.delivery.explain import explain
 from tradewind.errors import Conflict, Invalid
 from tradewind.fleet import clusters
-from tradewind.protocol.parcels import Sealer
 
 VALUES = {"level": "${{ config.level }}"}
 

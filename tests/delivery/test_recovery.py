@@ -5,6 +5,8 @@ from msgspec.structs import replace
 
 from tradewind.delivery import recovery
 from tradewind.errors import Conflict
+from tradewind.fleet import clusters
+from tradewind.protocol.messages import Holding
 from tradewind.storage.paging import EVERYTHING
 
 IN_TURN = {"waves": [{"clusters": "first"}]}
@@ -18,13 +20,28 @@ def restore(desk):
 
 
 def comes_back(desk, name, told, version=None):
+    has = (
+        replace(told, attempt="later", inputs=replace(told.inputs, version=version))
+        if version
+        else told
+    )
+    desk.do(recovery.compare, {desk.read(clusters.find, name).id: [Holding.of(has)]})
     desk.connect(name)
-    newer = version and replace(told, attempt="later", inputs=replace(told.inputs, version=version))
-    desk.report(name, about=newer or told)
+    desk.report(name, about=has)
 
 
-def decide(desk, choice):
-    return desk.do(recovery.decide, choice, desk.read(recovery.show).differences, actor="admin")
+def decide(desk, choice, **only):
+    decision = recovery.Decision(choice=choice, digest=desk.read(recovery.show).digest, **only)
+    return desk.do(recovery.decide, decision, actor="admin")
+
+
+def keep_a(desk):
+    """It has gone on to version 9."""
+    told = restore(desk)
+    for name in told:
+        comes_back(desk, name, told[name], "9" if name == "a" else None)
+    decide(desk, "keep")
+    return told
 
 
 @pytest.fixture
@@ -45,7 +62,7 @@ def test_a_cluster_that_differs_is_told_nothing_until_a_version_is_chosen(shippe
     comes_back(desk, "b", told["b"])
     assert [one.cluster for one in desk.read(recovery.differences, EVERYTHING)] == ["a"]
     with pytest.raises(Conflict, match="look at them again"):
-        desk.do(recovery.decide, "overwrite", 0, actor="admin")
+        desk.do(recovery.decide, recovery.Decision(choice="overwrite", digest="0"), actor="admin")
     decide(desk, "keep")
     desk.label("a", zone="north")
     desk.restart()
@@ -105,3 +122,62 @@ def test_an_open_rollout_goes_on_only_where_nothing_has_changed(shipped, second,
     if second == "away":
         comes_back(desk, "b", told["b"], "9")
     assert (desk.state(rollout), desk.told("b") and desk.told("b").inputs.version) == (state, gets)
+
+
+def test_neither_config_nor_an_unnamed_rollback_ends_a_hold(desk):
+    desk.add_many(1)
+    desk.add("a")
+    desk.push({"config": {"level": 1}})
+    desk.publish("1", "2", rollout={"waves": []}, values={"level": "${{ config.level }}"})
+    desk.ship("1", "2")
+    keep_a(desk)
+    assert desk.push({"config": {"level": 2}}) == {"app": ["c0"]}
+    desk.reconfigure()
+    desk.settle()
+    with pytest.raises(Conflict, match="--to"):
+        desk.rollback()
+    assert desk.told("a") is None
+    desk.rollback(to="1", clusters=["a"])
+    assert desk.told("a").inputs.version == "1"
+
+
+def test_a_deploy_ends_the_hold_of_a_cluster_that_is_away(shipped):
+    keep_a(desk := shipped)
+    desk.disconnect("a")
+    desk.publish("10", rollout={"waves": []})
+    desk.ship("10")
+    assert desk.told("a") is None
+    desk.connect("a")
+    assert desk.told("a").inputs.version == "10"
+
+
+def test_a_default_does_not_replace_what_a_cluster_got_after_the_backup(desk):
+    desk.add("b", env="prod")
+    desk.add("a")
+    desk.publish("1", groups={"all": "env=prod"})
+    desk.ship("1")
+    [told] = restore(desk).values()
+    comes_back(desk, "a", told, "9")
+    decide(desk, "keep")
+    desk.label("a", env="prod")
+    desk.add("again", online=False, env="prod")
+    desk.add("new", online=False, env="prod")
+    assert (desk.told("again"), desk.told("new")) == (None, None)
+    comes_back(desk, "again", told, "9")
+    desk.do(recovery.compare, {desk.read(clusters.find, "new").id: []})
+    assert [bool(desk.told(name)) for name in ("a", "again", "new")] == [False, False, True]
+
+
+@pytest.mark.parametrize("owed", ["deploy", "remove"])
+def test_overwrite_does_what_it_showed_for_a_cluster_that_was_behind(shipped, owed):
+    shipped.disconnect("b")
+    shipped.ship("2") if owed == "deploy" else shipped.remove(clusters=["b"])
+    desk, told = shipped, restore(shipped)
+    comes_back(desk, "a", told["a"], "9")
+    comes_back(desk, "b", told["b"], "9" if owed == "deploy" else None)
+    shown = desk.read(recovery.differences, EVERYTHING)[1].overwrite_would
+    assert decide(desk, "overwrite", clusters=["b"]).differences == 1
+    done = (shown, desk.told("b").action, desk.told("b").inputs.version)
+    assert done == (
+        ("install 2", "install", "2") if owed == "deploy" else ("remove it", "remove", "1")
+    )

@@ -38,3 +38,15 @@ def test_old_history_goes_and_what_runs_can_still_be_explained_and_rolled_back(d
     assert [one.action for one in desk.read(audit.search, audit.Search())] == []
     assert count(desk, tables.sources) == 1
     assert desk.told("c0").inputs.version == "1"
+
+
+def test_a_rollback_picks_the_same_clusters_once_the_deploys_are_forgotten(desk, monkeypatch):
+    monkeypatch.setattr(retention, "LATEST_ROLLOUTS", 0)
+    desk.add_many(2)
+    desk.publish(*"012", rollout={"waves": []})
+    desk.ship(*"012")
+    assert retention.prune(desk.database, LIMITS, desk.now + 31 * DAY)["rollouts"] == 2
+    for scope in (["c0"], []):
+        desk.rollback(clusters=scope)
+        desk.settle()
+    assert desk.desired() == {"c0": "1", "c1": "1"}

@@ -87,7 +87,10 @@ class Reconciler:
 
     async def serve(self, link: Link) -> None:
         self._link = link
-        self._reporter.begin(worker.report for worker in self._workers.values() if worker.report)
+        workers = self._workers.values()
+        self._reporter.begin(
+            (w.report for w in workers if w.report), (w.assignment for w in workers)
+        )
         replies = {asyncio.create_task(self._send_reports(link))}
         arriving: deque[Assignment] = deque()
         try:

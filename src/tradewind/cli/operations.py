@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tradewind.cli.options import Yes, confirm
+from tradewind.cli.options import Clusters, Yes, confirm
 from tradewind.cli.output import Format, count, note, show, show_rows, some
 from tradewind.cli.processes import DEFAULT_DATA, Data, DatabaseUrl, KeyFile
 from tradewind.client import Api
@@ -109,18 +109,29 @@ def keep(yes: Yes = False, output: Format = "text") -> None:
 
 
 @recovery.command()
-def overwrite(yes: Yes = False, output: Format = "text") -> None:
+def overwrite(
+    service: Annotated[
+        list[str] | None, typer.Option(help="Only this service. Repeatable.")
+    ] = None,
+    cluster: Clusters = None,
+    yes: Yes = False,
+    output: Format = "text",
+) -> None:
     """End the pause, and make the clusters match the backup. This can downgrade and remove."""
-    _decide("overwrite", "Make these clusters match the backup?", yes, output)
+    only = {"services": service or [], "clusters": cluster or []}
+    which = (
+        f"only {some([*only['services'], *only['clusters']])}" if service or cluster else "these"
+    )
+    _decide("overwrite", f"Make {which} match the backup?", yes, output, **only)
 
 
-def _decide(choice: str, question: str, yes: bool, output: str) -> None:
+def _decide(choice: str, question: str, yes: bool, output: str, **only: list[str]) -> None:
     found = _look(api := Api.from_environment())
     if found["paused"] or found["differences"]:
         if output != "json":
             _describe(found)
         confirm(question, yes=yes)
-    result = api.post("recovery", "decision", choice=choice, differences=len(found["differences"]))
+    result = api.post("recovery", "decision", choice=choice, digest=found["digest"], **only)
     held = f" {count(result['differences'], 'placement')} held." if result["differences"] else ""
     show(output, result, f"The server acts again.{held}")
 

@@ -1,6 +1,7 @@
 """Showing config. Of a secret, only its id and its services are shown."""
 
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any
 
 from tradewind.config.tree import Offer, Revision
@@ -21,14 +22,18 @@ def shown(offer: Offer, value: Any) -> Any:
 
 
 def everything(revision: Revision, page: Page) -> list[Value]:
-    offers = [(key, offer) for key, entry in revision.entries.items() for offer in entry.offers]
+    offers = (
+        (str(key), offer.file, offer)
+        for key, entry in revision.entries.items()
+        for offer in entry.offers
+    )
     return [
-        Value(key=str(key), value=shown(offer, offer.value), file=offer.file)
-        for key, offer in page.part(offers)
+        Value(key=key, value=shown(offer, offer.value), file=file)
+        for key, file, offer in page.part(offers, itemgetter(0, 1))
     ]
 
 
-def for_cluster(revision: Revision, labels: Mapping[str, str]) -> list[Value]:
+def for_cluster(revision: Revision, labels: Mapping[str, str], page: Page) -> list[Value]:
     found = []
     for key, entry in revision.entries.items():
         try:
@@ -38,4 +43,4 @@ def for_cluster(revision: Revision, labels: Mapping[str, str]) -> list[Value]:
             ]
         except Invalid as error:
             found.append(Value(key=str(key), error=str(error)))
-    return found
+    return page.part(found, lambda value: (value.key, value.file or ""))

@@ -1,16 +1,21 @@
 """Secrets at rest, and sealing them again for the one cluster that needs them."""
 
 import logging
+import os
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+import pyrage
 import sqlalchemy as sa
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from tradewind.config import revisions, sealing
 from tradewind.config.files import Sealed
 from tradewind.config.references import Key
 from tradewind.errors import Invalid
-from tradewind.protocol.parcels import Sealer
+from tradewind.protocol.messages import encode
+from tradewind.protocol.parcels import NONCE_BYTES, Parcel
 from tradewind.storage.database import Transaction, in_batches, metadata
 from tradewind.storage.id_lists import among
 from tradewind.storage.keys import ENCRYPTED, ServerKey
@@ -68,6 +73,24 @@ def names_sealed_for(connection: sa.Connection, service: str) -> list[str]:
     """In any revision, since anyone can read the earlier ones."""
     rows = connection.execute(sa.select(*secrets.c["name", "services"]))
     return sorted({name for name, services in rows if service in services})
+
+
+class Sealer:
+    """Makes the parcels of one connection."""
+
+    __slots__ = ("_key", "_sealed_key")
+
+    def __init__(self, public_key: str | None) -> None:
+        self._key, self._sealed_key = ChaCha20Poly1305.generate_key(), b""
+        with suppress(pyrage.RecipientError):
+            recipient = pyrage.x25519.Recipient.from_str(public_key or "")
+            self._sealed_key = pyrage.encrypt(self._key, [recipient])
+
+    def seal(self, values: dict[str, str]) -> bytes:
+        """Nothing, for a cluster with no valid key."""
+        nonce = os.urandom(NONCE_BYTES)
+        sealed = ChaCha20Poly1305(self._key).encrypt(nonce, encode(values), None)
+        return self._sealed_key and encode(Parcel(self._sealed_key, nonce, sealed))
 
 
 class Order(NamedTuple):

@@ -6,10 +6,10 @@ import msgspec
 import sqlalchemy as sa
 
 from tradewind.config import vault
-from tradewind.config.vault import Order
+from tradewind.config.vault import Order, Sealer
 from tradewind.delivery.placements import AMONG_KEYS, rows_by_keys
 from tradewind.delivery.tables import IS_HELD, inputs, placements, sources
-from tradewind.fleet.clusters import clusters
+from tradewind.fleet.clusters import IS_UNVERIFIED, clusters
 from tradewind.protocol.messages import (
     MAX_SOURCES_ALONG,
     REMOVALS,
@@ -17,7 +17,6 @@ from tradewind.protocol.messages import (
     Desired,
     Inputs,
 )
-from tradewind.protocol.parcels import Sealer
 from tradewind.storage.id_lists import among
 from tradewind.storage.keys import ServerKey
 
@@ -25,7 +24,11 @@ SMALL_SOURCE_BYTES = 8192
 _ASSIGNED = sa.select(
     *placements.c["cluster_id", "service", "attempt", "revision", "action", "suspended"],
     *placements.c["restarted_at", "inputs"],
-).where(placements.c.inputs.is_not(None), ~IS_HELD)
+).where(
+    placements.c.inputs.is_not(None),
+    ~IS_HELD,
+    placements.c.cluster_id.not_in(sa.select(clusters.c.id).where(IS_UNVERIFIED)),
+)
 _ASSIGNED_TO = _ASSIGNED.where(among(placements.c.cluster_id, "ids"))
 _ASSIGNED_BY_KEYS = _ASSIGNED.where(AMONG_KEYS)
 # A cluster that no group selects any more keeps what it has, and learns of no newer secret.

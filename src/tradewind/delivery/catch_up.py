@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, freezes, grants, placements, tables
+from tradewind.delivery import catalog, freezes, grants, placements, restores, tables
 from tradewind.delivery.placements import Kind, Move, Origin, Placement
 from tradewind.delivery.tables import IS_HELD, IS_OPEN, IS_OWED, rollouts
 from tradewind.delivery.values import Resolved, Resolver
@@ -44,13 +44,16 @@ def owe(transaction: Transaction, service: str, kind: Kind, debts: list[Debt], *
     if not debts:
         return
     current = placements.by_keys(transaction.connection, [(d.cluster_id, service) for d in debts])
-    changed = []
+    changed, overrules_holds = [], restores.overrules_holds(transaction.connection, by)
     for debt in debts:
         placement = current.get((debt.cluster_id, service))
         if kind == "deploy":
             placement = placement or Placement(service, debt.cluster_id, debt.group)
         if placement and not (kind == "restart" and placement.owed):
             placement.owed, placement.owed_version, placement.owed_by = kind, debt.version, by
+            if placement.held and overrules_holds and kind == "deploy":
+                placements.overrule_hold(placement)
+            placement.held &= not overrules_holds
             changed.append(placement)
     placements.save(transaction, changed)
     wake(transaction, TICK, [0])
@@ -69,7 +72,7 @@ def redirect(
 
 
 def cancel(transaction: Transaction, which: sa.ColumnElement[bool]) -> None:
-    transaction.execute(_table.delete().where(which, IS_OWED, _table.c.inputs.is_(None)))
+    transaction.execute(_table.delete().where(which, IS_OWED, _table.c.inputs.is_(None), ~IS_HELD))
     transaction.execute(_table.update().where(which, IS_OWED).values(owed=None))
 
 
@@ -145,7 +148,7 @@ def resolve_or_warn(
     about = {"service": service, "cluster": cluster.name, "version": version, "message": cause}
     append(transaction, event("placement.unresolved", actor="server", **about))
     old = placements.by_keys(transaction.connection, [(cluster.id, service)])
-    if not any(placement.inputs for placement in old.values()):  # what runs there stays as it is
+    if not any(one.inputs or one.held for one in old.values()):  # what runs there stays as it is
         failed = Placement(
             service,
             cluster.id,

@@ -132,6 +132,7 @@ def _notes(
         facts = {
             "pinned: deploys pass it by": placement.pinned,
             "suspended: it does not change until it is resumed": placement.suspended,
+            "held: it has changed since the backup that was restored": placement.held,
             "orphaned: it runs until it is removed": placement.orphaned,
             f"it missed {owed}, and catches up when it is online, resumed and not frozen": owed,
             f"deployed as part of {placement.placed_as}; its next deploy moves it": (

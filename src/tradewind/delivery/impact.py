@@ -27,7 +27,7 @@ _EDITION = sa.case((_table.c.owed == "deploy", _table.c.owed_version), else_=_ta
 _STAYS = sa.func.coalesce(_table.c.owed, _table.c.action).not_in(REMOVALS) & ~_table.c.orphaned
 _EDITIONS = sa.select(_table.c.service, _EDITION).where(_EDITION.contains("@")).distinct()
 _PLACED = sa.select(
-    *_table.c["cluster_id", "group_name", "pinned"], _EDITION.label("edition")
+    *_table.c["cluster_id", "group_name", "pinned", "held"], _EDITION.label("edition")
 ).where(_table.c.service == sa.bindparam("service"), _STAYS)
 
 
@@ -102,7 +102,7 @@ class _Survey:
         record, entry = catalog.record(self._connection, service), Behind(service=service)
         defaults = catalog.defaults(self._connection, service)
         for rows in self._cohorts(service, versions):
-            cluster_id, group, _, edition = rows[0]
+            cluster_id, group, *_, edition = rows[0]
             version, cluster = versions[edition], self._fleet[cluster_id]
             before, after = (
                 _outcome(Resolver(record, _with(version, one)), group, cluster)
@@ -126,7 +126,7 @@ class _Survey:
         cohorts = defaultdict(list)
         row: Any
         for row in self._connection.execute(_PLACED, {"service": service}).all():
-            cluster_id, group, _, edition = row
+            cluster_id, group, *_, edition = row
             version = versions.get(edition) if cluster_id in self._fleet else None
             if version and (change := self._difference(version.config, version.reads, cluster_id)):
                 is_alone = edition in individual or group not in version.groups
@@ -135,8 +135,8 @@ class _Survey:
 
 
 def _why_left_out(row: Any, defaults: Mapping[str, list[str]]) -> str | None:
-    if row.pinned:
-        return "it is pinned"
+    if row.pinned or row.held:
+        return "it is pinned" if row.pinned else "it has changed since the backup"
     history, name = defaults.get(row.group_name), name_of(row.edition)
     return (
         None if history and name_of(history[-1]) == name else f"{name} is not its group's default"

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, catch_up, grants, impact, placements, tables
+from tradewind.delivery import catalog, catch_up, grants, impact, placements, restores, tables
 from tradewind.delivery.editions import revision_of
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import moves, store, targets
@@ -32,6 +32,8 @@ def join(transaction: Transaction, cluster: Cluster, *, actor: str) -> list[str]
     """Gives a new cluster its defaults, whatever is frozen. Returns warnings."""
     connection, wanted = transaction.connection, []
     defaults = _defaults(connection)
+    if restores.has_happened(connection):  # it may have been in the fleet, after the backup
+        transaction.update(clusters.clusters, [{"id": cluster.id, "unverified": True}])
     for record in catalog.records(connection):
         group = record.group_of(cluster.name, cluster.labels)
         if group and (name := defaults.get((record.name, group))):

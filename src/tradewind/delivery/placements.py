@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from tradewind.delivery.catalog import advanced, rewound
 from tradewind.delivery.editions import name_of
@@ -29,6 +28,8 @@ from tradewind.storage.signals import Signal
 # `redeploy` runs even where nothing has changed.
 Kind = Literal["deploy", "redeploy", "rollback", "restart", Removal]
 _ACTIONS: dict[Kind, Action] = {"rollback": "rollback", **{kind: kind for kind in REMOVALS}}
+# As a fallback version: it had one, and we do not know which.
+UNKNOWN = ""
 
 
 class Placement(Struct, gc=False):
@@ -67,7 +68,7 @@ class Placement(Struct, gc=False):
     running: str | None = None
     good_versions: list[str] = []
     repaired_at: float = 0
-    held: Literal["unheard", "differs"] | None = None
+    held: bool = False
 
     def is_unhealthy_apart_from(self, inputs: str | None) -> bool:
         """Whether it is unwell for some other reason than an earlier try of these inputs."""
@@ -140,7 +141,7 @@ def rows_by_keys(
 
 
 def save(transaction: Transaction, changed: Iterable[Placement]) -> None:
-    transaction.upsert(placements, list(map(asdict, changed)))
+    transaction.upsert(placements, list(changed))
 
 
 def store_inputs(transaction: Transaction, resolved: Iterable[Resolved]) -> None:
@@ -189,9 +190,9 @@ def place(
 
 def overrule_hold(placement: Placement) -> None:
     """What the backup had is not what the cluster runs, so it is nothing to fall back to."""
-    placement.held = placement.inputs = None
-    placement.fallback_version = placement.fallback_inputs = None
-    placement.attempt, placement.on_trial = "", False
+    placement.inputs = placement.fallback_inputs = None
+    placement.held = placement.on_trial = False
+    placement.attempt, placement.fallback_version, placement.good_versions = "", UNKNOWN, []
 
 
 def enter_group(placement: Placement, group: str, *, is_afresh: bool = False) -> None:

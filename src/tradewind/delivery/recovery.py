@@ -1,44 +1,50 @@
 """After a restore: where the clusters differ from the backup, and what is decided about that."""
 
-from typing import Literal
+import hashlib
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catch_up, placements, tables
+from tradewind.delivery import catalog, catch_up, placements, restores, tables
 from tradewind.delivery.editions import name_of
-from tradewind.delivery.placements import Reassigned
+from tradewind.delivery.placements import Move, Origin, Placement, Reassigned
+from tradewind.delivery.reports import storable
 from tradewind.delivery.rollouts import endings, release_steps, store, targets
 from tradewind.delivery.tables import IS_HELD, IS_NOTABLE, IS_OPEN, rollouts, unplaced
+from tradewind.documents.models import Document
 from tradewind.engine import pause
 from tradewind.errors import Conflict
 from tradewind.events.log import append, event
-from tradewind.fleet.clusters import IS_ACTIVE, clusters
-from tradewind.protocol.messages import REMOVALS
+from tradewind.fleet.attendance import IS_CUT_OFF
+from tradewind.fleet.clusters import IS_ACTIVE, IS_UNVERIFIED, Cluster, clusters, find
+from tradewind.protocol.messages import REMOVALS, Holding, encode
 from tradewind.storage.database import Transaction
-from tradewind.storage.paging import Page
+from tradewind.storage.id_lists import among
+from tradewind.storage.paging import EVERYTHING, Page
 from tradewind.storage.views import Time, View
 
-Choice = Literal["keep", "overwrite"]
 _table = tables.placements
+_UNVERIFIED = sa.select(*clusters.c[Cluster._fields]).where(
+    IS_UNVERIFIED, among(clusters.c.id, "ids")
+)
 _IS_HELD = IS_NOTABLE & IS_HELD
-# An agent reports on all that it has, so silence on a service means that it lacks it.
-_DIFFERS = _IS_HELD & ((_table.c.held == "differs") | clusters.c.online)
 _HELD = (
     sa.select(
         _table.c.service,
-        _table.c.cluster_id,
         clusters.c.name.label("cluster"),
         sa.func.coalesce(_table.c.owed, _table.c.action).label("action"),
         sa.case((_table.c.owed == "deploy", _table.c.owed_version), else_=_table.c.version).label(
             "wanted"
         ),
-        sa.case((_table.c.held == "differs", sa.func.coalesce(_table.c.applied, ""))).label("has"),
+        _table.c.applied,
     )
     .join_from(_table, clusters)
-    .where(_DIFFERS)
+    .where(_IS_HELD)
 )
 _UNPLACED = sa.select(
-    *unplaced.c["service", "cluster_id"], clusters.c.name, sa.null(), sa.null(), unplaced.c.applied
+    unplaced.c.service, clusters.c.name, sa.literal(""), sa.literal(""), unplaced.c.applied
 ).join_from(unplaced, clusters)
 _ALL = sa.union_all(_HELD, _UNPLACED).subquery()
 
@@ -55,97 +61,187 @@ class Recovery(View):
     paused: bool
     backup_made_at: Time | None
     differences: int
-    # Offline, with services that have not been compared yet.
+    # Of the differences.
+    digest: str
     unheard_clusters: int
     open_rollouts: list[int]
 
 
+class Decision(Document):
+    choice: Literal["keep", "overwrite"]
+    # That of the differences which were looked at.
+    digest: str
+    # If any, only these are overwritten, and the rest is kept.
+    services: list[str] = []
+    clusters: list[str] = []
+
+
 def begin(transaction: Transaction, backup_made_at: float) -> None:
     pause.begin(transaction, backup_made_at)
-    transaction.execute(unplaced.delete())
-    transaction.execute(_table.update().values(held="unheard"))
+    for table in (unplaced, tables.restores):
+        transaction.execute(table.delete())
+    last = transaction.connection.scalar(sa.select(sa.func.max(rollouts.c.id)))
+    transaction.insert(tables.restores, [{"last_rollout": last or 0}])
+    transaction.execute(clusters.update().where(IS_ACTIVE).values(unverified=True))
     away = {"online": False, "replica": "(restored)", "online_changed_at": transaction.now}
     transaction.execute(clusters.update().where(clusters.c.online), away)
 
 
-def show(connection: sa.Connection) -> Recovery:
-    is_unheard = clusters.c.id.in_(
-        sa.select(_table.c.cluster_id).where(_IS_HELD, _table.c.held == "unheard")
+def compare(transaction: Transaction, holdings: Mapping[int, Sequence[Holding]]) -> None:
+    """As clusters connect. What is held is not told, and the rest is from now on."""
+    connection = transaction.connection
+    if not (due := [Cluster(*row) for row in connection.execute(_UNVERIFIED, {"ids": holdings})]):
+        return
+    is_paused, record_of = (
+        pause.is_on(connection),
+        cache(partial(catalog.record_if_any, connection)),
     )
-    unheard = sa.select(sa.func.count()).where(~clusters.c.online, is_unheard)
+    is_chosen = cache(partial(restores.overrules_holds, connection, named=True))
+    changed, unknown = list[Placement](), []
+    for cluster in due:
+        has = {one.service: one for one in holdings[cluster.id] if _is_name(one.service)}
+        current = placements.of_cluster(connection, cluster.id)
+        for service in has.keys() - current.keys():
+            if record := record_of(service):  # so that no default can take its place
+                group = record.group_of(cluster.name, cluster.labels)
+                current[service] = Placement(service, cluster.id, group or "", orphaned=not group)
+            else:
+                version = storable(has[service].version)
+                unknown.append({"service": service, "cluster_id": cluster.id, "applied": version})
+        for service, placement in current.items():
+            holding = has.get(service)
+            is_new_there = not (holding or placement.applied or placement.held or is_paused)
+            if is_chosen(placement.owed_by if placement.owed else placement.placed_by):
+                if placement.owed == "deploy" and not _is_same(placement, holding):
+                    placements.overrule_hold(placement)
+            else:
+                placement.held = not (is_new_there or _is_same(placement, holding))
+                placement.held |= placement.owed in REMOVALS
+            if placement.held:
+                placement.applied = storable(holding.version) if holding else None
+                placement.running = placement.running if holding else None
+            transaction.signals.add(Reassigned(cluster.id, service))
+        changed += current.values()
+    placements.save(transaction, changed)
+    transaction.upsert(unplaced, unknown)
+    transaction.update(clusters, [{"id": cluster.id, "unverified": False} for cluster in due])
+
+
+def _is_name(text: str) -> bool:
+    return text.isprintable() and len(text) <= 63
+
+
+def _is_same(placement: Placement, holding: Holding | None) -> bool:
+    if not holding or placement.restarted_at not in ("", holding.restarted_at):
+        return False
+    return (placement.attempt, placement.suspended) == (holding.attempt, holding.suspended)
+
+
+def show(connection: sa.Connection) -> Recovery:
+    rows = _rows(connection, EVERYTHING)
+    has_been_seen = clusters.c.online_changed_at.is_not(None)
+    unheard = sa.select(sa.func.count()).where(IS_UNVERIFIED, IS_ACTIVE, has_been_seen)
     made_at = pause.backup_made_at(connection)
     waiting = sa.select(rollouts.c.id).where(IS_OPEN).order_by(rollouts.c.id)
     return Recovery.model_validate(
         {
             "paused": made_at is not None,
             "backup_made_at": made_at,
-            "differences": connection.scalar(sa.select(sa.func.count()).select_from(_ALL)),
+            "differences": len(rows),
+            "digest": hashlib.sha256(encode(list(map(tuple, rows)))).hexdigest()[:16],
             "unheard_clusters": connection.scalar(unheard),
             "open_rollouts": list(connection.scalars(waiting)) if made_at else [],
         }
     )
 
 
+def _rows(connection: sa.Connection, page: Page) -> Sequence[Any]:
+    return page.rows(connection, sa.select(_ALL), _ALL.c.service, _ALL.c.cluster)
+
+
 def differences(connection: sa.Connection, page: Page) -> list[Difference]:
     found = []
-    for service, _, cluster, action, wanted, has in page.rows(
-        connection, sa.select(_ALL), _ALL.c.service, _ALL.c.cluster
-    ):
-        wanted = None if not action or action in REMOVALS else name_of(wanted)
-        if not action:
-            would = "leave it"
-        elif not wanted:
-            would = "remove it"
-        else:
+    for service, cluster, action, edition, has in _rows(connection, page):
+        wanted = None if action in REMOVALS else name_of(edition) or None
+        would = "remove it" if action in REMOVALS else "leave it"
+        if wanted:
             would = f"install {wanted}" + " again, as the backup has it" * (wanted == has)
         found.append(
             Difference(
                 service=service,
                 cluster=cluster,
                 in_backup=wanted,
-                in_cluster=has or None,
+                in_cluster=has,
                 overwrite_would=would,
             )
         )
     return found
 
 
-def decide(transaction: Transaction, choice: Choice, seen: int, *, actor: str) -> Recovery:
-    """`seen` is how many differences were looked at. It can be called again for late clusters."""
+def decide(transaction: Transaction, decision: Decision, *, actor: str) -> Recovery:
+    """It can be called again, for what was kept and for clusters that came late."""
     connection, before = transaction.connection, show(transaction.connection)
     if not (before.paused or before.differences):
         raise Conflict("nothing is paused or held")
-    if seen != before.differences:
-        raise Conflict(f"there are {before.differences:,} differences now; look at them again")
+    if decision.digest != before.digest:
+        raise Conflict("the differences have changed meanwhile; look at them again")
+    if decision.choice == "overwrite":
+        _overwrite(transaction, decision)
     if before.paused:
-        _pick_up_rollouts(transaction, before.open_rollouts, choice, actor)
         pause.end(transaction)
-    if choice == "overwrite":
-        keys = connection.execute(_HELD.with_only_columns(*_table.c["cluster_id", "service"])).all()
-        found = placements.by_keys(connection, [(row[0], row[1]) for row in keys]).values()
-        for placement in found:
-            placement.held, placement.state, placement.message = None, "pending", ""
-            placement.revision = placement.awaited_revision = placement.revision + 1
-            transaction.signals.add(Reassigned(placement.cluster_id, placement.service))
-        placements.save(transaction, found)
+        _pick_up(transaction, before.open_rollouts, decision, actor)
     transaction.execute(unplaced.delete())
     catch_up.wake_if_owed(transaction, sa.true())
-    append(transaction, event("recovery.decided", actor=actor, choice=choice, differences=seen))
+    about = decision.model_dump(exclude={"digest"})
+    append(
+        transaction, event("recovery.decided", actor=actor, differences=before.differences, **about)
+    )
     return show(connection)
 
 
-def _pick_up_rollouts(transaction: Transaction, ids: list[int], choice: Choice, actor: str) -> None:
-    """None may bring the backup's version to a cluster that has, or may have, a newer one."""
+def _overwrite(transaction: Transaction, decision: Decision) -> None:
+    connection = transaction.connection
+    services = {catalog.record(connection, name).name for name in decision.services}
+    ids = {find(connection, name).id for name in decision.clusters}
+    is_wanted = _IS_HELD & (_table.c.inputs.is_not(None) | tables.IS_OWED)
+    keys = [
+        (cluster_id, service)
+        for cluster_id, service in connection.execute(
+            sa.select(_table.c.cluster_id, _table.c.service).where(is_wanted)
+        )
+        if cluster_id in (ids or [cluster_id]) and service in (services or [service])
+    ]
+    found = placements.by_keys(connection, keys).values()
+    for placement in found:
+        placement.held = False
+        if placement.owed == "deploy":  # it must not be told what it had before that
+            placements.overrule_hold(placement)
+        elif (removal := placement.owed) in REMOVALS:
+            move, placement.owed = (
+                Move(placement.group_name, placement.version, placement.inputs),
+                None,
+            )
+            placements.place(transaction, removal, [(placement, move)], Origin("catch-up"))
+        else:
+            placement.state, placement.message = "pending", ""
+            placement.revision = placement.awaited_revision = placement.revision + 1
+            transaction.signals.add(Reassigned(placement.cluster_id, placement.service))
+    placements.save(transaction, found)
+
+
+def _pick_up(transaction: Transaction, ids: list[int], decision: Decision, actor: str) -> None:
+    """The rollouts that were open in the backup."""
     connection, table = transaction.connection, tables.targets
-    unheard = connection.scalars(sa.select(clusters.c.id).where(IS_ACTIVE, ~clusters.c.online))
-    targets.take_out(transaction, ids, list(unheard), "skipped", "not heard from since the restore")
     # The pause does not count against a cluster.
     waited_for = table.c.rollout_id.in_(ids) & table.c.state.in_(targets.UNDER_WAY)
     transaction.execute(table.update().where(waited_for).values(since=transaction.now))
-    differing = set(connection.scalars(sa.select(_ALL.c.service).distinct()))
-    for rollout_id in ids if choice == "keep" else ():
-        if (rollout := store.load(connection, rollout_id)).is_open and rollout.service in differing:
-            cause = "its clusters have changed since the backup"
+    transaction.execute(clusters.update().where(IS_CUT_OFF), {"online_changed_at": transaction.now})
+    held = set(connection.scalars(sa.select(_table.c.service).where(_IS_HELD).distinct()))
+    for rollout_id in ids:
+        rollout = store.load(connection, rollout_id)
+        is_unwanted = rollout.kind in REMOVALS and decision.choice == "keep"
+        if rollout.is_open and (is_unwanted or rollout.service in held):
+            cause = "what its clusters had at the restore is kept"
             if rollout.release_id:
                 release = store.load(connection, rollout.release_id)
                 release_steps.stop(transaction, release, "aborted", cause, actor=actor)

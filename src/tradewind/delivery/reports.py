@@ -5,14 +5,11 @@ from copy import copy
 from typing import Any
 
 import sqlalchemy as sa
-from msgspec.structs import asdict
 
-from tradewind.delivery import catalog, catch_up, placements, strays, tables
+from tradewind.delivery import catalog, placements, strays, tables
 from tradewind.delivery.editions import name_of
 from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import targets
-from tradewind.engine import pause
-from tradewind.engine.ticks import wake
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import clusters
 from tradewind.protocol.messages import ADOPTED, REMOVALS, Report
@@ -23,7 +20,7 @@ MAX_TEXT = 2000
 MAX_REPAIRS = 20
 _REPORTED = (
     *("service", "cluster_id", "state", "message", "applied", "running"),
-    *("has_worked", "good_versions", "repaired_at", "held"),
+    *("has_worked", "good_versions", "repaired_at"),
 )
 _NAMES = sa.select(clusters.c.id, clusters.c.name).where(among(clusters.c.id, "ids"))
 _DELETE = tables.placements.delete().where(
@@ -38,7 +35,6 @@ def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) 
     rows = transaction.execute(_NAMES, {"ids": [cluster_id for cluster_id, _ in found]})
     names = {row[0]: row[1] for row in rows.all()}
     changed, removed, news, events = [], [], [], []
-    held = [placement for placement in found.values() if placement.held]
     for key, placement in found.items():
         before = copy(placement)
         happenings = _absorb(placement, reports[key])
@@ -54,7 +50,7 @@ def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) 
         if placement.state == "removed":
             removed.append({"gone_cluster": key[0], "gone_service": key[1]})
         elif placement != before:
-            changed.append(asdict(placement))
+            changed.append(placement)
     transaction.update(tables.placements, changed, _REPORTED)
     if removed:
         transaction.execute(_DELETE, removed)
@@ -62,40 +58,28 @@ def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) 
     append(transaction, *events)
     failed = ((names[key[0]], p) for key, p in found.items() if p.state == "failed")
     strays.undo_failed(transaction, failed)
-    if any(placement.owed and not placement.held for placement in held):
-        wake(transaction, catch_up.TICK, [0])
-    if len(found) < len(reports) and pause.is_on(transaction.connection):
-        unplaced = [
-            {"cluster_id": key[0], "service": key[1], "applied": _storable(said.applied or "")}
-            for key, said in reports.items()
-            if key not in found and said.state != "removed" and len(key[1]) <= 63
-        ]
-        transaction.upsert(tables.unplaced, unplaced)
 
 
 def _absorb(placement: Placement, report: Report) -> list[tuple[str, dict[str, Any]]]:
     """Updates the placement, and returns what is worth an event."""
     happenings: list[tuple[str, dict[str, Any]]] = []
-    placement.applied = report.applied and _storable(report.applied)
-    placement.running = report.running and _storable(report.running)
+    placement.applied = report.applied and storable(report.applied)
+    placement.running = report.running and storable(report.running)
     if report.adopted and ADOPTED not in placement.good_versions:
         placement.good_versions = [ADOPTED, *placement.good_versions]
     for repair in report.repairs[-MAX_REPAIRS:]:
         if repair.at > placement.repaired_at:
             placement.repaired_at = repair.at
-            what = {"object": _storable(repair.object), "cause": _storable(repair.cause)}
+            what = {"object": storable(repair.object), "cause": storable(repair.cause)}
             happenings.append(("drift.repaired", what))
 
-    if placement.held:
-        is_same = (report.attempt, report.revision) == (placement.attempt, placement.revision)
-        placement.held = None if is_same else "differs"
     is_current = (
         report.attempt == placement.attempt and report.revision >= placement.awaited_revision
     )
     is_removal = placement.action in REMOVALS
-    if not is_current or (report.state == "removed" and not is_removal):
+    if placement.held or not is_current or (report.state == "removed" and not is_removal):
         return happenings
-    message = _storable(report.message)
+    message = storable(report.message)
     if report.state != placement.state and report.state not in ("pending", "progressing"):
         happenings.append(
             (
@@ -112,5 +96,5 @@ def _absorb(placement: Placement, report: Report) -> list[tuple[str, dict[str, A
     return happenings
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     return text[:MAX_TEXT].replace("\0", "")

@@ -111,7 +111,7 @@ def _prune_rollouts(database: Database, before: float) -> int:
 
 
 def _forgettable(connection: sa.Connection, before: float) -> list[list[int]]:
-    """A release goes with its parts. `explain` and `rollback` need those of what still runs."""
+    """A release goes with its parts. `explain` needs those of what still runs."""
     named = sa.union(
         *map(sa.select, placements.c["rollout_id", "placed_by", "chosen_by", "owed_by"])
     )

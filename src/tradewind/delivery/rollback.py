@@ -17,7 +17,7 @@ from tradewind.delivery.placements import Placement
 from tradewind.delivery.rollouts import starting
 from tradewind.delivery.rollouts.advance import advance
 from tradewind.delivery.rollouts.plan import Plan, Stage, Wave
-from tradewind.delivery.rollouts.store import DEPLOYS, MOVES, Rollout
+from tradewind.delivery.rollouts.store import Rollout
 from tradewind.delivery.rollouts.targets import Target
 from tradewind.delivery.scope import Scope
 from tradewind.delivery.spec import ServiceRecord
@@ -115,6 +115,12 @@ def rollback(
     if scope.clusters:
         commands.refuse_pinned(found)
     candidates = [p for _, p in found if scope.clusters or not (p.orphaned or p.pinned)]
+    held = {p.cluster_id for p in candidates if p.held}
+    if held and not to:
+        name = next(cluster.name for cluster, _ in found if cluster.id in held)
+        raise Conflict(
+            f"{service} has changed on {name} since the backup; name a version with --to"
+        )
     defaults = catalog.defaults(connection, service)
     if to and to != ADOPTED and not all(_as_it_worked(to, p, defaults) for p in candidates):
         # Or a rollback would be the way round every safeguard.
@@ -128,7 +134,7 @@ def rollback(
         undone = _just_undone(candidates)
         if undone and not (candidates := [p for p in candidates if p.group_name not in undone]):
             return max(undone.values())
-        chosen = plan(candidates, scope, defaults, _deployed(connection, service, candidates))
+        chosen = plan(candidates, scope, defaults, _deployed(connection, service))
     if not chosen:
         raise Conflict(f"{service} has no earlier good version to roll back to")
 
@@ -252,14 +258,6 @@ def _by_group(found: list[Placement]) -> dict[str, list[Placement]]:
     return groups
 
 
-def _deployed(connection: sa.Connection, service: str, found: list[Placement]) -> Deployed:
-    targets, past = tables.targets, tables.rollouts
-    query = (
-        sa.select(targets.c.group_name, targets.c.version, sa.func.max(past.c.id))
-        .join_from(past, targets)
-        .where(past.c.service == service, past.c.kind.in_(DEPLOYS))
-        .where(past.c.version.in_({name_of(p.version) for p in found}) | past.c.version.is_(None))
-        .where(past.c.cause.not_in(MOVES))
-        .group_by(targets.c.group_name, targets.c.version)
-    )
-    return {(group, version): last for group, version, last in connection.execute(query)}
+def _deployed(connection: sa.Connection, service: str) -> Deployed:
+    rows = connection.execute(sa.select(tables.deployments).filter_by(service=service))
+    return {(row.group_name, row.version): row.rollout for row in rows}

@@ -211,21 +211,36 @@ placements = sa.Table(
     sa.Column("running", sa.Text),
     sa.Column("good_versions", sa.JSON, nullable=False),
     sa.Column("repaired_at", sa.Double, nullable=False),
-    # After a restore, the cluster is not told until it is known to have the same.
-    sa.Column("held", sa.Text),
+    # After a restore, the cluster was found to have something else. It is not told.
+    sa.Column("held", sa.Boolean, nullable=False),
     sqlite_with_rowid=False,
 )
 IS_OWED = placements.c.owed.is_not(None)
 sa.Index(None, placements.c.owed, sqlite_where=IS_OWED, postgresql_where=IS_OWED)
-IS_HELD = placements.c.held.is_not(None)
+IS_HELD = placements.c.held
 # The few that may not be simply healthy, so that finding those takes no scan of all.
 # As text, since a query can use the index only if it spells the condition in the same way.
 IS_NOTABLE: sa.ColumnElement[bool] = sa.literal_column(
-    "(state != 'healthy' OR orphaned OR suspended OR owed IS NOT NULL OR held IS NOT NULL)"
+    "(state != 'healthy' OR orphaned OR suspended OR owed IS NOT NULL OR held)"
 )
 sa.Index(None, placements.c.service, sqlite_where=IS_NOTABLE, postgresql_where=IS_NOTABLE)
 
-# Services that clusters have reported since a restore, and that the backup has no placement of.
+# The last rollout that deployed an edition to a group. It outlasts that rollout's row.
+deployments = sa.Table(
+    "deployments",
+    metadata,
+    sa.Column("service", sa.Text, sa.ForeignKey(services.c.name), primary_key=True),
+    sa.Column("group_name", sa.Text, primary_key=True),
+    sa.Column("version", sa.Text, primary_key=True),
+    sa.Column("rollout", Id, nullable=False),
+)
+
+# It has a row if the database has ever been restored.
+restores = sa.Table(
+    "restores", metadata, sa.Column("last_rollout", Id, primary_key=True, autoincrement=False)
+)
+
+# What clusters have of services that the backup does not know.
 unplaced = sa.Table(
     "unplaced",
     metadata,

@@ -34,6 +34,8 @@ clusters = sa.Table(
     # The one that has its connection or, while it is offline, that went away with it.
     sa.Column("replica", sa.Text),
     sa.Column("agent_version", sa.Text),
+    # After a restore, it is told nothing until what it has is compared with the database.
+    sa.Column("unverified", sa.Boolean, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Column("archived_at", sa.Double),
 )
@@ -49,6 +51,8 @@ label_index = sa.Table(
 IS_ACTIVE = clusters.c.archived_at.is_(None)
 sa.Index(None, clusters.c.name, unique=True, sqlite_where=IS_ACTIVE, postgresql_where=IS_ACTIVE)
 sa.Index(None, clusters.c.online)
+IS_UNVERIFIED = clusters.c.unverified == sa.true()
+sa.Index(None, clusters.c.unverified)
 IS_AGENTLESS = clusters.c.kubeconfig.is_not(None)
 sa.Index(None, clusters.c.id, sqlite_where=IS_AGENTLESS, postgresql_where=IS_AGENTLESS)
 
@@ -152,7 +156,8 @@ def add(transaction: Transaction, name: str, labels: dict[str, str], *, actor: s
     selectors.check_labels(labels)
     if transaction.execute(_ACTIVE.where(clusters.c.name == name)).first():
         raise Conflict(f"a cluster named {name} exists")
-    row = {"name": name, "labels": labels, "online": False, "created_at": transaction.now}
+    row: dict[str, object] = {"name": name, "labels": labels, "online": False, "unverified": False}
+    row["created_at"] = transaction.now
     cluster_id = transaction.execute(clusters.insert().returning(clusters.c.id), row).scalar_one()
     _index(transaction, cluster_id, labels)
     append(transaction, event("cluster.added", actor=actor, cluster=name, after=labels))

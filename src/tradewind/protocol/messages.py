@@ -124,10 +124,26 @@ class Desired(Struct, tag=True):
     continued: bool = False
 
 
+class Holding(Struct, frozen=True, array_like=True):
+    """The assignment that a cluster has for a service, known before there is anything to report."""
+
+    service: str
+    attempt: str
+    version: str
+    suspended: bool
+    restarted_at: str
+
+    @classmethod
+    def of(cls, had: Assignment) -> "Holding":
+        return cls(had.service, had.attempt, had.inputs.version, had.suspended, had.restarted_at)
+
+
 class Reports(Struct, tag=True):
     reports: Annotated[list[Report], msgspec.Meta(max_length=MAX_REPORTS)]
     # Counts up on each connection. Zero asks for no receipt.
     number: int = 0
+    # Only in the first on a connection.
+    holdings: Annotated[list[Holding], msgspec.Meta(max_length=MAX_REPORTS)] = []
 
 
 class Recorded(Struct, tag=True):

@@ -63,7 +63,7 @@ class SimulatedAgent:
             self._hang_up.reschedule(0)
 
     async def _serve(self, link: Link) -> None:
-        self._reporter.begin(self.reports.values())
+        self._reporter.begin(self.reports.values(), self.assignments.values())
         reporting = asyncio.create_task(self._keep_reporting(link))
         try:
             async with asyncio.timeout(None) as self._hang_up:

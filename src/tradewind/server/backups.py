@@ -89,7 +89,12 @@ def restore(
                 key.require(str(backup.public_key))
             except Invalid as error:
                 raise Invalid(f"the backup does not hold its key, and {error}") from None
-        database = installation.open()
+        try:
+            database = installation.open()
+        except (Unavailable, Conflict) as error:
+            raise Conflict(
+                f"{error}; to start afresh, restore to a new --data or --database"
+            ) from None
         with database.read() as connection:
             present = _contents(connection)
         if present.clusters or present.services:

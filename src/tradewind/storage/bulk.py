@@ -6,14 +6,14 @@ many rows, since each step would let another thread have the interpreter.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 
 # All with the same keys.
-Rows = Sequence[Mapping[str, Any]]
+Rows = Sequence[Mapping[str, Any]] | Sequence[msgspec.Struct]
 # SQLite's limit on parameters is 32,766. Whole statements of this size are prepared only once.
 _ROWS_IN_A_STATEMENT = 250
 
@@ -23,7 +23,7 @@ def to_json(value: Any) -> str:
 
 
 def insert(connection: sa.Connection, table: sa.Table, rows: Rows, *, overwrite: bool) -> None:
-    given, keys = _Given(connection, table, rows, rows[0]), table.primary_key.columns.keys()
+    given, keys = _Given(connection, table, rows, ()), table.primary_key.columns.keys()
     names, values = ", ".join(f'"{name}"' for name in given.terms), ", ".join(given.terms.values())
     tail = ""
     if overwrite:
@@ -45,6 +45,9 @@ class _Given:
     def __init__(
         self, connection: sa.Connection, table: sa.Table, rows: Rows, names: Collection[str]
     ) -> None:
+        first = rows[0]
+        getter: Any = attrgetter if isinstance(first, msgspec.Struct) else itemgetter
+        names = names or (first.__struct_fields__ if isinstance(first, msgspec.Struct) else first)
         self.terms: dict[str, str] = {}
         self._connection, self._table = connection, table
         self._is_sqlite = connection.dialect.name == "sqlite"
@@ -53,7 +56,7 @@ class _Given:
         # The first column and the key count as varying, so that each row is one and is looked up.
         last_key = next((n for n in table.primary_key.columns.keys()[::-1] if n in names), None)
         for name in names:
-            values, kind = list(map(itemgetter(name), rows)), table.c[name].type
+            values, kind = list(map(getter(name), rows)), table.c[name].type
             if isinstance(kind, sa.JSON):  # first, since in Python 1 equals true
                 values = [None if value is None else to_json(value) for value in values]
             if self._varying and name != last_key and values.count(values[0]) == len(values):

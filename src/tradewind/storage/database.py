@@ -71,7 +71,7 @@ class Transaction:
     def update(self, table: sa.Table, rows: Rows, only: Collection[str] = ()) -> None:
         """Each row holds a primary key, and the columns to change."""
         if rows:
-            bulk.update(self.connection, table, rows, only or rows[0])
+            bulk.update(self.connection, table, rows, only)
 
 
 def in_batches(items: Iterable[_Item], size: int = 5000) -> Iterator[list[_Item]]:

@@ -1,6 +1,7 @@
 """The server's age key, which stays outside the database, and what is encrypted with it."""
 
 import hmac
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import NamedTuple
 
 import pyrage
 import sqlalchemy as sa
-from nacl.exceptions import CryptoError
-from nacl.secret import SecretBox
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from tradewind.documents.loader import read_text
 from tradewind.errors import Conflict, Invalid, Unavailable
@@ -21,7 +22,7 @@ ENCRYPTED = {"encrypted": True}
 # Its one row says which key the database is encrypted with.
 key_in_use = sa.Table("key_in_use", metadata, sa.Column("public_key", sa.Text, primary_key=True))
 _IN_USE = sa.select(key_in_use)
-_MARK_BYTES = 8
+_MARK_BYTES, _NONCE_BYTES = 8, 12
 
 
 class _Key(NamedTuple):
@@ -29,7 +30,7 @@ class _Key(NamedTuple):
 
     identity: pyrage.x25519.Identity
     public: str
-    box: SecretBox
+    cipher: ChaCha20Poly1305
     # What it has encrypted starts with this.
     mark: bytes
 
@@ -37,11 +38,12 @@ class _Key(NamedTuple):
     def parse(cls, line: str) -> "_Key":
         identity = pyrage.x25519.Identity.from_str(line)
         public = str(identity.to_public())
-        box = SecretBox(hmac.digest(str(identity).encode(), b"tradewind rows", "sha256"))
-        return cls(identity, public, box, public[-_MARK_BYTES:].encode())
+        cipher = ChaCha20Poly1305(hmac.digest(str(identity).encode(), b"tradewind rows", "sha256"))
+        return cls(identity, public, cipher, public[-_MARK_BYTES:].encode())
 
     def encrypt(self, data: bytes) -> bytes:
-        return self.mark + self.box.encrypt(data)
+        nonce = os.urandom(_NONCE_BYTES)
+        return self.mark + nonce + self.cipher.encrypt(nonce, data, None)
 
 
 class ServerKey:
@@ -75,10 +77,11 @@ class ServerKey:
         self.open(transaction)
 
     def take_in(self, text: str) -> None:
-        """Keys from a backup go before ours, so the present one stays the same."""
-        mine = self.text() if self._path.exists() else ""
-        if new := [line for line in _key_lines(text) if line not in mine]:
-            self._write("\n".join([*new, mine]).rstrip())
+        """Adds a backup's keys. Ours stays the present one, unless the backup has replaced it."""
+        mine, theirs = self.text() if self._path.exists() else "", _key_lines(text)
+        if new := [line for line in theirs if line not in mine]:
+            is_replaced = theirs[-1] in new and set(_key_lines(mine)[-1:]) <= set(theirs)
+            self._write("\n".join([mine, *new] if is_replaced else [*new, mine]).strip())
 
     def text(self) -> str:
         return read_text(self._path).rstrip()
@@ -92,8 +95,9 @@ class ServerKey:
 
     def decrypt(self, data: bytes) -> bytes:
         try:
-            return self._marked(data[:_MARK_BYTES]).box.decrypt(data[_MARK_BYTES:])
-        except CryptoError:
+            key, rest = self._marked(data[:_MARK_BYTES]), data[_MARK_BYTES:]
+            return key.cipher.decrypt(rest[:_NONCE_BYTES], rest[_NONCE_BYTES:], None)
+        except (InvalidTag, ValueError):
             raise Invalid("it is damaged") from None
 
     def unseal(self, data: bytes) -> bytes:

@@ -1,7 +1,7 @@
 """Reading a list a page at a time, by key, so that the last page costs what the first does."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import GenericAlias
 from typing import Annotated, Any, TypeVar
@@ -48,13 +48,13 @@ class Page:
             self.note_more(_encoded([rows[-1]._mapping[key] for key in keys]))
         return rows
 
-    def part(self, items: Sequence[_Item]) -> Sequence[_Item]:
+    def part(self, items: Iterable[_Item], key: Callable[[_Item], tuple[str, str]]) -> list[_Item]:
         """Of a list that is stored as one value."""
-        start = self._decoded(int)[0] if self.cursor else 0
-        end = start + (self.limit or len(items))
-        if end < len(items):
-            self.note_more(_encoded([end]))
-        return items[start:end]
+        last = self._decoded(str, str) if self.cursor else ()
+        left = sorted((item for item in items if key(item) > last), key=key)
+        if self.limit and len(left) > self.limit:
+            self.note_more(_encoded(list(key(left[self.limit - 1]))))
+        return left[: self.limit]
 
     def _decoded(self, *types: type) -> tuple[Any, ...]:
         shape: Any = GenericAlias(tuple, tuple(_Count if one is int else one for one in types))

@@ -43,6 +43,11 @@ def create(
         transaction, rollout, clusters=len(planned), **_change(transaction, rollout, planned)
     )
     targets.insert(transaction, rollout.id, planned)
+    editions = {(target.group, target.version) for target in planned} if rollout.is_deploy else ()
+    about = {"service": rollout.service, "rollout": rollout.id}
+    transaction.upsert(
+        tables.deployments, [about | {"group_name": g, "version": v} for g, v in editions]
+    )
     ids = {target.cluster.id for target in planned if target.state == "queued"}
     seen = {rollout.id}
     # Afresh each time: making way for one can end another, or start a move.

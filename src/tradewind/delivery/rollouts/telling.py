@@ -1,12 +1,13 @@
 """Giving clusters their turn in a rollout."""
 
 from collections import defaultdict
+from functools import cache, partial
 from itertools import starmap
 from typing import Any, NamedTuple, cast
 
 import sqlalchemy as sa
 
-from tradewind.delivery import catalog, freezes, placements, tables
+from tradewind.delivery import catalog, freezes, placements, restores, tables
 from tradewind.delivery.placements import Kind, Move, Origin, Placement
 from tradewind.delivery.rollouts.standing import freezes_for
 from tradewind.delivery.rollouts.store import MOVES, Rollout
@@ -54,12 +55,13 @@ def tell(transaction: Transaction, rollout: Rollout, count: int) -> None:
     due = list(starmap(_Due, rows.all()))
     current = placements.by_keys(transaction.connection, [(one.cluster_id, service) for one in due])
     away, going = [], defaultdict(list)
+    overrules_holds = cache(partial(restores.overrules_holds, transaction.connection, rollout.id))
     for one in due:
         placement = current.get((one.cluster_id, service)) or Placement(service, one.cluster_id)
         has_it = one.on_trial and placement.inputs == one.inputs and placement.state != "failed"
         state = None if has_it else _why_away(placement, kind, one.online)
-        if placement.held and (kind == "restart" or rollout.cause in MOVES):
-            state = "suspended"  # it would bring the backup's version, which nobody has chosen
+        if placement.held and not overrules_holds():
+            state = "suspended"
         elif placement.held and not state:
             placements.overrule_hold(placement)
         if state:

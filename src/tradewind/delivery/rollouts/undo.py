@@ -93,7 +93,7 @@ def _fall_back_on_adopted(transaction: Transaction, service: str, found: list[Pl
     """The first version after an adoption has what Helm had installed to go back to."""
     by_group = defaultdict(list)
     for placement in found:
-        if not placement.fallback_inputs and placement.good_versions[:1] == [ADOPTED]:
+        if placement.fallback_version is None and placement.good_versions[:1] == [ADOPTED]:
             by_group[placement.group_name].append(placement)
     for group, adopted in by_group.items():
         connection = transaction.connection

@@ -4,13 +4,14 @@ import asyncio
 import logging
 from dataclasses import dataclass, field
 
-from tradewind.delivery import membership, reports
+from tradewind.delivery import membership, recovery, reports
 from tradewind.engine import replicas
 from tradewind.fleet import attendance
 from tradewind.protocol.messages import (
     MAX_REPORTS,
     RECONNECT,
     REPORT_WINDOW,
+    Holding,
     Recorded,
     Report,
     Reports,
@@ -45,6 +46,7 @@ class _News:
     has_arrived: bool = False
     has_left: bool = False
     number: int = 0
+    holdings: list[Holding] = field(default_factory=list)
     reports: dict[str, Report] = field(default_factory=dict)
 
 
@@ -67,7 +69,7 @@ class Recorder:
         # Only now, so that no rollout trusts what it said before it went away.
         if not session.has_reported:
             session.has_reported, news.has_arrived, news.has_left = True, True, False
-            news.session = session
+            news.session, news.holdings = session, message.holdings
         news.number = message.number
         news.reports |= {one.service: one for one in message.reports if one.service.isprintable()}
         if len(news.reports) > MAX_REPORTS:
@@ -125,6 +127,7 @@ class Recorder:
         """Only of clusters that are still this replica's: it may have been frozen for a while."""
         arrivals = {key: news.session.agent for key, news in batch.items() if news.has_arrived}
         if arrivals and replicas.is_enlisted(transaction.connection, self._replica):
+            recovery.compare(transaction, {key: batch[key].holdings for key in arrivals})
             versions = {key: agent.version for key, agent in arrivals.items()}
             membership.connect(transaction, self._replica, versions)
             transaction.signals.update(

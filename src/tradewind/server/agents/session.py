@@ -5,10 +5,10 @@ from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import NamedTuple, Protocol
 
+from tradewind.config.vault import Sealer
 from tradewind.fleet.joining import Admitted
 from tradewind.protocol import messages
 from tradewind.protocol.messages import Answer, Fetch, ToAgent, ToServer
-from tradewind.protocol.parcels import Sealer
 
 # An agent that is so far behind does better to connect again, and get its whole state.
 MAX_UNSENT = 2000

@@ -81,9 +81,7 @@ def show_config(
         found = revisions.load(connection, revision)
         if cluster is None:
             return showing.everything(found, page)
-        return list(
-            page.part(showing.for_cluster(found, clusters.find(connection, cluster).labels))
-        )
+        return showing.for_cluster(found, clusters.find(connection, cluster).labels, page)
 
 
 @router.get("/config/revisions", **needs("viewer", "list config revisions"))

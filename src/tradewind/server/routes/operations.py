@@ -3,16 +3,13 @@
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
-from pydantic import Field
 
 from tradewind.delivery import recovery, status
-from tradewind.documents.models import Document
 from tradewind.engine import pause, replicas
 from tradewind.errors import Unavailable
 from tradewind.server.context import Call, Paged, Server, Visit
@@ -21,11 +18,6 @@ from tradewind.server.rules import needs
 probes = APIRouter(tags=["server"])
 router = APIRouter(tags=["server"])
 READY_SECONDS = 3
-
-
-class Decision(Document):
-    choice: recovery.Choice
-    differences: Annotated[int, Field(description="How many were looked at.")]
 
 
 @probes.get("/healthz", **needs("anyone", "see that the server is up"))
@@ -101,6 +93,6 @@ def list_differences(call: Call, page: Paged) -> list[recovery.Difference]:
 
 
 @router.post("/recovery/decision", **needs("administrator", "end the pause after a restore"))
-def decide(call: Call, body: Decision) -> recovery.Recovery:
+def decide(call: Call, body: recovery.Decision) -> recovery.Recovery:
     with call.write(even_if_paused=True) as transaction:
-        return recovery.decide(transaction, body.choice, body.differences, actor=call.caller.name)
+        return recovery.decide(transaction, body, actor=call.caller.name)

@@ -30,6 +30,7 @@ def upgrade() -> None:
         sa.Column("online_changed_at", sa.Double(), nullable=True),
         sa.Column("replica", sa.Text(), nullable=True),
         sa.Column("agent_version", sa.Text(), nullable=True),
+        sa.Column("unverified", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("archived_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_clusters")),
@@ -53,6 +54,7 @@ def upgrade() -> None:
         postgresql_where=sa.text("archived_at IS NULL"),
     )
     op.create_index(op.f("ix_clusters_online"), "clusters", ["online"], unique=False)
+    op.create_index(op.f("ix_clusters_unverified"), "clusters", ["unverified"], unique=False)
     op.create_table(
         "config_revisions",
         sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
@@ -162,6 +164,11 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_replicas")),
     )
     op.create_table(
+        "restores",
+        sa.Column("last_rollout", ID, autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("last_rollout", name=op.f("pk_restores")),
+    )
+    op.create_table(
         "secrets",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -238,6 +245,17 @@ def upgrade() -> None:
             ["revision"], ["config_revisions.number"], name=op.f("fk_config_entries_revision")
         ),
         sa.PrimaryKeyConstraint("section", "name", "revision", name=op.f("pk_config_entries")),
+    )
+    op.create_table(
+        "deployments",
+        sa.Column("service", sa.Text(), nullable=False),
+        sa.Column("group_name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("rollout", ID, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["service"], ["services.name"], name=op.f("fk_deployments_service")
+        ),
+        sa.PrimaryKeyConstraint("service", "group_name", "version", name=op.f("pk_deployments")),
     )
     op.create_table(
         "group_defaults",
@@ -413,7 +431,7 @@ def upgrade() -> None:
         sa.Column("running", sa.Text(), nullable=True),
         sa.Column("good_versions", sa.JSON(), nullable=False),
         sa.Column("repaired_at", sa.Double(), nullable=False),
-        sa.Column("held", sa.Text(), nullable=True),
+        sa.Column("held", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("service", "cluster_id", name=op.f("pk_placements")),
         sqlite_with_rowid=False,
     )
@@ -432,10 +450,10 @@ def upgrade() -> None:
         ["service"],
         unique=False,
         sqlite_where=sa.text(
-            "(state != 'healthy' OR orphaned OR suspended OR owed IS NOT NULL OR held IS NOT NULL)"
+            "(state != 'healthy' OR orphaned OR suspended OR owed IS NOT NULL OR held)"
         ),
         postgresql_where=sa.text(
-            "(state != 'healthy' OR orphaned OR suspended OR owed IS NOT NULL OR held IS NOT NULL)"
+            "(state != 'healthy' OR orphaned OR suspended OR owed IS NOT NULL OR held)"
         ),
     )
     op.create_table(
