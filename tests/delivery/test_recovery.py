@@ -179,5 +179,5 @@ def test_overwrite_does_what_it_showed_for_a_cluster_that_was_behind(shipped, ow
     assert decide(desk, "overwrite", clusters=["b"]).differences == 1
     done = (shown, desk.told("b").action, desk.told("b").inputs.version)
     assert done == (
-        ("install 2", "install", "2") if owed == "deploy" else ("remove it", "remove", "1")
+        ("replace it with 2", "install", "2") if owed == "deploy" else ("remove it", "remove", "1")
     )

@@ -45,7 +45,10 @@ def test_a_restore_under_a_running_server_changes_no_cluster_until_it_is_decided
             for one in fleet.json("recovery", "show")["differences"]
             if one["cluster"] == "a"
         ] == sorted(
-            [[app.name, "a", "1", "2", "install 1"], [later.name, "a", None, "1", "leave it"]]
+            [
+                [app.name, "a", "1", "2", "replace it with 1"],
+                [later.name, "a", None, "1", "leave it"],
+            ]
         )
         with pytest.raises(Conflict, match="paused"):
             app.start(version="1")
@@ -96,6 +99,12 @@ def test_a_bad_backup_or_a_missing_key_changes_nothing(bare, tmp_path):
     assert not (tmp_path / "new").exists()
     (tmp_path / "cut").write_bytes(file.read_bytes()[:-9000])
     assert "is damaged" in run_cli("restore", tmp_path / "cut", *data, "--yes", code=1).stderr
+    with Sandbox() as other:
+        other.start_server().post("clusters", name="a")
+        refused = run_cli(
+            "restore", file, "--data", other.data, "--key", data[1] / "key", "-y", code=1
+        )
+        assert "another installation" in refused.stderr
     with sqlite3.connect(file) as backup:
         backup.execute("UPDATE alembic_version SET version_num = '9999'")
     assert "newer release" in run_cli("restore", file, *data, "--yes", code=1).stderr

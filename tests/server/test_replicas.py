@@ -13,7 +13,7 @@ from tests.support.objects import config_map
 from tests.support.sockets import dial, hear, refusal
 from tradewind.access.tokens import new_secret
 from tradewind.engine.replicas import leases
-from tradewind.errors import Conflict
+from tradewind.errors import Conflict, Unavailable
 from tradewind.protocol import messages
 from tradewind.sandbox.fleet import Sandbox
 from tradewind.storage.database import Database, postgresql_url
@@ -141,3 +141,43 @@ def test_replicas_share_one_key(pair, postgres_url, tmp_path):
     one.sandbox.await_server()
     assert other.api.get("key")["public_key"] == str(new.to_public())
     other.cli("connection", "remove", name, "--yes")
+
+
+def test_an_earlier_agents_late_connection_does_not_end_the_present_one(pair):
+    one, other = pair
+    token, credential = one.api.post("clusters", name="c")["join_token"], new_secret("twa")
+    with (
+        dial(one, credential, token, Instance="2") as present,
+        dial(other, credential, Instance="1") as late,
+    ):
+        for socket in (present, late):
+            hear(socket)
+            socket.send(messages.encode(messages.Reports([])))
+            eventually(lambda: one.api.get("clusters", "c")["online"])
+        assert refusal(present)[0] == messages.RECONNECT
+
+
+def test_a_replica_that_has_lost_the_database_sends_its_agents_away(
+    pair, postgres_url, postgres_server
+):
+    one, _ = pair
+    engine, name = (
+        sa.create_engine(postgresql_url(postgres_server)),
+        postgres_url.rpartition("/")[2],
+    )
+    token = one.api.post("clusters", name="c")["join_token"]
+    with dial(one, new_secret("twa"), token) as socket, engine.connect() as connection:
+        hear(socket)
+        connection.execution_options(isolation_level="AUTOCOMMIT")
+        connection.exec_driver_sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        connection.exec_driver_sql(
+            f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"
+        )
+        assert refusal(socket) == (messages.RECONNECT, "the server has lost its database")
+        with pytest.raises(Unavailable):
+            one.api.get("clusters")
+        connection.exec_driver_sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+    engine.dispose()
+    one.sandbox.await_server()
+    for log in one.sandbox.folder.glob("server*.log"):  # DBOS logs its failures with tracebacks
+        log.unlink()

@@ -89,7 +89,7 @@ async def stay_connected(
         messages.UID_HEADER: uid,
         messages.KEY_HEADER: public_key,
         messages.RELEASE_HEADER: f"{messages.RELEASE} {__version__}",
-        messages.INSTANCE_HEADER: os.urandom(8).hex(),
+        messages.INSTANCE_HEADER: f"{time.time_ns():020}",
     }
     ceiling = 0.25
     while True:

@@ -131,8 +131,9 @@ def _decide(choice: str, question: str, yes: bool, output: str, **only: list[str
         if output != "json":
             _describe(found)
         confirm(question, yes=yes)
-    result = api.post("recovery", "decision", choice=choice, digest=found["digest"], **only)
-    held = f" {count(result['differences'], 'placement')} held." if result["differences"] else ""
+    api.post("recovery", "decision", choice=choice, digest=found["digest"], **only)
+    left = len((result := _look(api))["differences"])
+    held = f" Still held: {count(left, 'placement')}." if left else ""
     show(output, result, f"The server acts again.{held}")
 
 

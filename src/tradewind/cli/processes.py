@@ -70,18 +70,21 @@ def server(
     from tradewind.server.installation import Installation
     from tradewind.server.main import Options, main
 
-    try:
-        retention = Limits(durations.seconds(keep_history), durations.seconds(keep_audit))
-        drain_seconds = durations.seconds_or_zero(drain)
-    except ValueError as error:
-        raise typer.BadParameter(str(error)) from None
-    if min(retention) < 3600:
-        raise typer.BadParameter("--keep-history and --keep-audit must be at least 1h")
+    def seconds(option: str, text: str, at_least: int) -> int:
+        try:
+            if (found := durations.seconds_or_zero(text)) >= at_least:
+                return found
+        except ValueError as error:
+            raise typer.BadParameter(f"{option}: {error}") from None
+        raise typer.BadParameter(f"{option} must be at least {durations.spelled(at_least)}")
+
     options = Options(
         installation=Installation(data, database, key),
         log_style=log_format or ("text" if sys.stderr.isatty() else "json"),
-        drain_seconds=drain_seconds,
-        retention=retention,
+        drain_seconds=seconds("--drain", drain, 0),
+        retention=Limits(
+            seconds("--keep-history", keep_history, 3600), seconds("--keep-audit", keep_audit, 3600)
+        ),
         host=host,
         port=port,
         tls_certificate=tls_cert,

@@ -10,7 +10,7 @@ from tradewind.delivery.placements import Placement, Reassigned
 from tradewind.delivery.rollouts import moves, store, targets
 from tradewind.delivery.rollouts.advance import advance
 from tradewind.delivery.scope import Scope
-from tradewind.errors import Invalid
+from tradewind.errors import Conflict, Invalid
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import Cluster
 from tradewind.protocol.messages import REMOVALS
@@ -34,6 +34,8 @@ def set_suspended(
     transaction: Transaction, service: str, scope: Scope, caller: Caller, *, suspended: bool
 ) -> Affected:
     _, found = commands.installed(transaction, service, scope, caller)
+    if held := [cluster.name for cluster, p in found if p.held and scope.clusters]:
+        raise Conflict(f"{service} is held on {held[0]} since a restore; deploy a version there")
     changed = [(cluster, p) for cluster, p in found if p.suspended != suspended]
     news = []
     for cluster, placement in changed:

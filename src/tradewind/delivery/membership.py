@@ -191,8 +191,8 @@ def disconnect(transaction: Transaction, replica: str, ids: Collection[int]) -> 
     targets.wake_for(transaction, attendance.leave(transaction, replica, ids))
 
 
-def cut_off(transaction: Transaction, replica: str) -> None:
-    targets.wake_for(transaction, attendance.cut_off(transaction, replica))
+def cut_off(transaction: Transaction, replica: str, ids: Collection[int] | None = None) -> None:
+    targets.wake_for(transaction, attendance.cut_off(transaction, replica, ids))
 
 
 def leave(transaction: Transaction, cluster: Cluster, *, actor: str) -> None:

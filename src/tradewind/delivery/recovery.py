@@ -165,7 +165,8 @@ def differences(connection: sa.Connection, page: Page) -> list[Difference]:
         wanted = None if action in REMOVALS else name_of(edition) or None
         would = "remove it" if action in REMOVALS else "leave it"
         if wanted:
-            would = f"install {wanted}" + " again, as the backup has it" * (wanted == has)
+            would = f"replace it with {wanted}" if has else f"install {wanted}"
+            would += ", as it was deployed then" * (wanted == has)
         found.append(
             Difference(
                 service=service,

@@ -1,4 +1,4 @@
-"""Passing a transaction's signals to the other replicas.
+"""Passing a transaction's signals to every replica.
 
 They go in a row, since a notification is small and is lost with its connection.
 """
@@ -15,29 +15,27 @@ bulletins = sa.Table(
     "bulletins",
     metadata,
     sa.Column("id", Id, primary_key=True),
-    sa.Column("replica", sa.Text, nullable=False),
     sa.Column("signals", sa.LargeBinary, nullable=False),
 )
-_POST = bulletins.insert().returning(sa.func.pg_notify(CHANNEL, bulletins.c.replica))
+_POST = bulletins.insert().returning(sa.func.pg_notify(CHANNEL, ""))
 _AFTER = (
-    sa.select(
-        bulletins.c.id,
-        sa.case((bulletins.c.replica != sa.bindparam("reader"), bulletins.c.signals)),
-    )
-    .where(bulletins.c.id > sa.bindparam("cursor"))
-    .order_by(bulletins.c.id)
+    sa.select(bulletins).where(bulletins.c.id > sa.bindparam("cursor")).order_by(bulletins.c.id)
 )
 
 
-def post(transaction: Transaction, replica: str) -> None:
+def post(transaction: Transaction) -> None:
+    """This replica too hears them from the row, in case the commit's answer is lost."""
     if data := signals.encode(transaction.signals):
-        transaction.execute(_POST, {"replica": replica, "signals": data})
+        transaction.execute(_POST, {"signals": data})
+        transaction.signals = {
+            one for one in transaction.signals if not isinstance(one, signals.Signal)
+        }
 
 
-def read(connection: sa.Connection, reader: str, cursor: int) -> tuple[list[set[Hashable]], int]:
-    """The others' signals after the cursor, in commit order, and the new cursor."""
-    rows = connection.execute(_AFTER, {"reader": reader, "cursor": cursor}).all()
-    return [signals.decode(data) for _, data in rows if data], rows[-1].id if rows else cursor
+def read(connection: sa.Connection, cursor: int) -> tuple[list[set[Hashable]], int]:
+    """The signals after the cursor, in commit order, and the new cursor."""
+    rows = connection.execute(_AFTER, {"cursor": cursor}).all()
+    return [signals.decode(data) for _, data in rows], rows[-1].id if rows else cursor
 
 
 def last(connection: sa.Connection) -> int:

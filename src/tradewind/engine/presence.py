@@ -42,11 +42,15 @@ class Presence:
         database, jobs = self._database, [self._look_after_file]
         if database.is_shared:
             jobs = [self._beat_and_listen, self._watch_peers]
-            database.before_commit.append(self._post)
-        else:  # the folder's lock shows that any other is dead
-            with database.read() as connection:
-                for former in replicas.others(connection, self._replica):
-                    self._retire(former)
+            database.before_commit.append(bulletins.post)
+        with database.read() as connection:  # on SQLite, the folder's lock shows that none lives
+            dead = [
+                other
+                for other in replicas.others(connection, self._replica)
+                if not (database.is_shared and replicas.has_sessions(connection, other))
+            ]
+        for other in dead:
+            self._retire(other)
         self._enlist()
         threads = [threading.Thread(target=self._keep_at, args=(job,), daemon=True) for job in jobs]
         for thread in threads:
@@ -65,22 +69,21 @@ class Presence:
             self._cut_off(transaction, self._replica)
             replicas.retire(transaction, self._replica)
 
-    def _post(self, transaction: Transaction) -> None:
-        bulletins.post(transaction, self._replica)
-
     def _enlist(self) -> None:
         with self._database.write() as transaction:
             cursor = replicas.enlist(transaction, self._replica)
         self._cursor = cursor
 
     def _rejoin(self) -> None:
-        log.warning("this replica had been retired; it joins again, and its agents reconnect")
+        log.warning(
+            "a restore or a peer has retired this server; it joins again, as will its agents"
+        )
         self._enlist()
         self._database.announce({Rejoined()})
 
-    def _retire(self, replica: str) -> None:
+    def _retire(self, replica: str, *, if_expired: bool = False) -> None:
         with self._database.write() as transaction:
-            if self._database.is_shared and replica not in replicas.expired(transaction.connection):
+            if if_expired and replica not in replicas.expired(transaction.connection):
                 return
             self._cut_off(transaction, replica)
             replicas.retire(transaction, replica)
@@ -113,12 +116,10 @@ class Presence:
                     continue
                 self._database.up_since = up_since
                 self._database.in_touch_until, next_beat = now + EXPIRY_SECONDS, now + BEAT_SECONDS
-            news, self._cursor = bulletins.read(connection, self._replica, self._cursor)
+            news, self._cursor = bulletins.read(connection, self._cursor)
             for signals in news:
                 self._database.announce(signals)
-            for notice in driver.notifies(timeout=max(next_beat - time.monotonic(), 0)):
-                if notice.payload != self._replica:
-                    break
+            list(driver.notifies(timeout=max(next_beat - time.monotonic(), 0), stop_after=1))
 
     def _watch_peers(self, connection: sa.Connection) -> None:
         watching_since = looked_at = time.monotonic()
@@ -132,6 +133,6 @@ class Presence:
                 for replica in dead:
                     replicas.end_sessions(connection, replica)
                 for replica in dead:
-                    self._retire(replica)
+                    self._retire(replica, if_expired=True)
             bulletins.forget(connection, up_to=replicas.read_by_all(connection))
             looked_at = time.monotonic()

@@ -80,6 +80,11 @@ def expired(connection: sa.Connection) -> list[str]:
     return list(connection.scalars(sa.select(replicas.c.id).where(_has_expired(connection))))
 
 
+def has_sessions(connection: sa.Connection, replica: str) -> bool:
+    query = "SELECT 1 FROM pg_stat_activity WHERE application_name = %s"
+    return connection.exec_driver_sql(query, (session_name(replica),)).first() is not None
+
+
 def end_sessions(connection: sa.Connection, replica: str) -> None:
     """A frozen replica may hold the writers' lock."""
     query = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = %s"

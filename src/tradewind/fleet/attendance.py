@@ -38,8 +38,11 @@ def leave(transaction: Transaction, replica: str, ids: Collection[int]) -> list[
     return _change(transaction, change, "cluster.offline", ids=ids, at=replica)
 
 
-def cut_off(transaction: Transaction, replica: str) -> list[int]:
-    return _change(transaction, _LEAVE, "cluster.offline", at=replica)
+def cut_off(transaction: Transaction, replica: str, ids: Collection[int] | None) -> list[int]:
+    """These, or all of the replica's."""
+    if ids is None:
+        return _change(transaction, _LEAVE, "cluster.offline", at=replica)
+    return _change(transaction, _LEAVE.where(_THESE), "cluster.offline", ids=ids, at=replica)
 
 
 def places(connection: sa.Connection, ids: Collection[int]) -> dict[int, str]:

@@ -15,7 +15,7 @@ UID_HEADER = "Tradewind-Cluster-Uid"
 KEY_HEADER = "Tradewind-Public-Key"
 # Like `3 0.4.1`: how many releases came before the agent's, and its version.
 RELEASE_HEADER = "Tradewind-Release"
-# New with each process, which tells an agent that reconnects from a second one.
+# When its process started, which tells an agent that reconnects from a second one.
 INSTANCE_HEADER = "Tradewind-Instance"
 # How many came before this one. An agent and its server may differ by one.
 RELEASE = 0

@@ -19,6 +19,7 @@ from tradewind.protocol.messages import REMOVALS, Assignment, encode
 from tradewind.sandbox.simulated import SimulatedAgent
 from tradewind.transport import Route
 
+log = logging.getLogger(__name__)
 LABELS = {"simulated": "true"}
 _AT_ONCE = 200
 
@@ -64,8 +65,13 @@ class Simulator:
         await asyncio.gather(*map(add_one, clusters))
 
     def start(self, name: str, route: Route | None = None, join_token: str = "") -> None:
-        running = self.agents[name].run(route or self.api.route, join_token)
-        self._running[name] = self._tasks.create_task(running)
+        async def run() -> None:
+            try:
+                await self.agents[name].run(route or self.api.route, join_token)
+            except TradewindError as error:  # a real agent would exit, and the others go on
+                log.error("%s: %s", name, error)
+
+        self._running[name] = self._tasks.create_task(run())
 
     async def stop(self, *names: str) -> None:
         """Their clusters keep what they have."""

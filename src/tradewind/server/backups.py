@@ -30,6 +30,7 @@ from tradewind.storage.migrate import is_current, migrate
 from tradewind.storage.views import Time, View
 
 _OF_RUNNING_SERVERS = (replicas, leases, bulletins)
+_ADDED = sa.select(*clusters.c["name", "created_at"])
 _label = sa.Table(
     "backup",
     sa.MetaData(),
@@ -96,7 +97,12 @@ def restore(
                 f"{error}; to start afresh, restore to a new --data or --database"
             ) from None
         with database.read() as connection:
-            present = _contents(connection)
+            present, joined = _contents(connection), set(connection.execute(_ADDED))
+        if joined and backup.clusters and joined.isdisjoint(source.execute(_ADDED)):
+            raise Conflict(
+                "this backup is of another installation, and would shut out every agent of this "
+                "one; restore it to a new --data or --database"
+            )
         if present.clusters or present.services:
             confirm(backup, present)
         installation.data.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -115,7 +121,8 @@ def move_to_postgresql(installation: Installation) -> Contents:
     """With the server stopped, nothing can be lost in between, so nothing is paused."""
     old = replace(installation, database_url=None)
     if not old.sqlite_file.exists():
-        raise NotFound(f"{old.data} holds no SQLite database")
+        why = "was moved already" if old.moved_file.exists() else "holds no SQLite database"
+        raise NotFound(f"{old.data} {why}")
     with _explained(), old.claim():
         sqlite, postgresql = old.open(), installation.open()
         with snapshot(sqlite) as source, postgresql.write() as transaction:
@@ -161,6 +168,8 @@ def _source(installation: Installation) -> Iterator[sa.Connection]:
 @contextmanager
 def _opened(file: Path) -> Iterator[sa.Connection]:
     """A copy, since a backup from an earlier release is migrated."""
+    if not file.is_file():
+        raise NotFound(f"there is no file {file}")
     with _scratch(None) as (path, copy):
         shutil.copyfile(file, path)
         try:

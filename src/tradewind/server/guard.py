@@ -18,8 +18,9 @@ from tradewind.server.context import Server
 from tradewind.server.refusals import address_of
 from tradewind.storage.database import DATABASE_IS_AWAY, cause_of
 
+PROBES = ("/healthz", "/readyz")
 # A route for `anyone` must be below one of these too.
-PUBLIC = ("/healthz", "/readyz", "/openapi.json", "/api/v1/login")
+PUBLIC = (*PROBES, "/openapi.json", "/api/v1/login")
 MAX_BODY_BYTES, MAX_PUBLIC_BODY_BYTES = MAX_PACKED_BYTES, 64 * 2**10
 # Requests under way. Those with no token count by their address.
 AT_ONCE, AT_ONCE_FOR_A_CALLER = 2000, 200
@@ -56,7 +57,8 @@ class Guard:
 
     async def _admit(self, request: HTTPConnection, receive: Receive, send: Send) -> None:
         scope, is_public = request.scope, request.scope["path"].startswith(PUBLIC)
-        if self._under_way > AT_ONCE and scope["path"] != "/healthz":
+        is_limited = scope["path"] not in PROBES  # or overload would take us out of service
+        if is_limited and self._under_way > AT_ONCE:
             return await overloaded("the server has too many requests")(scope, receive, send)
         limit, received = MAX_PUBLIC_BODY_BYTES if is_public else MAX_BODY_BYTES, 0
         too_large = f"the request is larger than the limit of {limit:,} bytes"
@@ -64,7 +66,7 @@ class Guard:
         if not refusal and int(request.headers.get("content-length", 0)) > limit:
             refusal = JSONResponse({"detail": too_large}, 413)
         who = _name_of(request) or f"at {address_of(request)}"
-        if not refusal and self._by_caller[who] >= AT_ONCE_FOR_A_CALLER:
+        if is_limited and not refusal and self._by_caller[who] >= AT_ONCE_FOR_A_CALLER:
             refusal = overloaded(f"a caller may have {AT_ONCE_FOR_A_CALLER} requests under way")
         if refusal:
             return await refusal(scope, receive, send)

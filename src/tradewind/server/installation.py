@@ -51,7 +51,7 @@ class Installation:
                 kind = fcntl.LOCK_SH if self.database_url else fcntl.LOCK_EX
                 fcntl.flock(lock, kind | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise Conflict(f"another server is using {self.data}") from None
+                raise Conflict(f"another server is using {self.data}; stop it first") from None
             yield
 
     def connect(self, user: str = "command") -> Database:

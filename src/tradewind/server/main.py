@@ -3,11 +3,13 @@
 import asyncio
 import gc
 import logging
+import os
 import secrets
 import signal
 import socket
 import ssl
 import sys
+import threading
 from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -46,6 +48,7 @@ from tradewind.transport import is_loopback
 log = logging.getLogger(__name__)
 # For the requests that are under way, and then for the reports that have arrived.
 FINISH_SECONDS = 10
+STOP_SECONDS = 25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +144,10 @@ class _Listener(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         log.info("stopping")
+        # A database that hangs must not keep the process. Nothing acknowledged is lost by this.
+        last_resort = threading.Timer(self.config.timeout_lame_duck + STOP_SECONDS, os._exit, [1])
+        last_resort.daemon = True
+        last_resort.start()
         self._server.hub.is_stopping = True
         self._server.followers.wake_all()
         await super().shutdown(sockets)
@@ -196,3 +203,4 @@ async def _serve(
                 task.cancel()
     finally:
         database.after_commit.remove(after_commit)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)

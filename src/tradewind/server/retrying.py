@@ -3,20 +3,24 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from tradewind.errors import Unavailable
 from tradewind.storage.database import DATABASE_IS_AWAY, Database, cause_of
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
+# They take turns anyway, and while they wait they must not have the readers' threads.
+_WRITERS = ThreadPoolExecutor(1)
 
 
-async def persistently(call: Callable[..., Result], *arguments: Any) -> Result:
+async def persistently(
+    call: Callable[..., Result], *arguments: Any, threads: Executor | None = None
+) -> Result:
     while True:
         try:
-            return await asyncio.to_thread(call, *arguments)
-        except (*DATABASE_IS_AWAY, Unavailable) as error:
+            return await asyncio.get_running_loop().run_in_executor(threads, call, *arguments)
+        except DATABASE_IS_AWAY as error:
             log.error("the database failed; trying again: %s", cause_of(error))
             await asyncio.sleep(1)
 
@@ -38,4 +42,4 @@ async def persistently_write(
         with database.write() as transaction:
             return change(transaction, *arguments)
 
-    return await persistently(write)
+    return await persistently(write, threads=_WRITERS)

@@ -86,7 +86,7 @@ def sqlite_url(path: Path) -> sa.URL:
 
 def postgresql_url(text: str) -> sa.URL:
     if not text.startswith(("postgresql://", "postgres://")):
-        raise Invalid("--database must be a postgresql:// address; leave it out for SQLite")
+        raise Invalid("--database must be a postgresql:// address")
     return sa.make_url(text).set(drivername="postgresql+psycopg")
 
 
@@ -98,10 +98,7 @@ def create_engine(
     options |= {"json_serializer": bulk.to_json, "json_deserializer": msgspec.json.decode}
     options |= {"pool_use_lifo": True}  # few connections stay warm, and hold memory
     if url.drivername != "sqlite":
-        # For a frozen process that no peer knows of: it must not hold the writers' lock for ever.
-        settings = "-c idle_in_transaction_session_timeout=30s -c jit=off"
         arguments = {
-            "options": settings + ("" if durable else " -c synchronous_commit=off"),
             "application_name": session_name(user),
             "connect_timeout": 5,
             # A database that drops off the network is noticed in seconds, not hours.
@@ -109,7 +106,17 @@ def create_engine(
             "keepalives_interval": 2,
             "tcp_user_timeout": 15_000,
         }
-        return sa.create_engine(url, pool_pre_ping=True, connect_args=arguments, **options)
+        engine = sa.create_engine(url, pool_pre_ping=True, connect_args=arguments, **options)
+
+        @sa.event.listens_for(engine, "connect")
+        def set_up(session: Any, _: object) -> None:
+            # For a frozen process that no peer knows of, which may hold the writers' lock.
+            session.execute("SET idle_in_transaction_session_timeout = '30s'; SET jit = off")
+            if not durable:
+                session.execute("SET synchronous_commit = off")
+            session.commit()
+
+        return engine
     engine = sa.create_engine(url, connect_args={"timeout": 30}, **options)
 
     @sa.event.listens_for(engine, "connect")

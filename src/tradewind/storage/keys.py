@@ -68,7 +68,7 @@ class ServerKey:
         if not (exists := self._path.exists()) or all(k.public != public for k in self._read()):
             raise Invalid(
                 f"{self._path} {'is the wrong key' if exists else 'is missing'}: "
-                f"this database is encrypted for {public}"
+                f"this database is encrypted for {public}; --key names the file"
             )
 
     def rotate(self, transaction: Transaction) -> None:

@@ -111,6 +111,12 @@ class Planner:
                 self.plan.notes.append(
                     f"Entry {number} of the waves of {group} ({what}) selects no cluster."
                 )
+        if held := sum(
+            self.current[t.cluster.id].held for t in changing if t.cluster.id in self.current
+        ):
+            self.plan.notes.append(
+                f"Held since a restore, with no version to go back to: {held} in {group}."
+            )
         self.plan.note_config(version)
         self.plan.rights = self.record.rights
         tried = {target.inputs for target in self.targets if target.wave == 0}

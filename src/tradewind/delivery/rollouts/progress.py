@@ -23,8 +23,8 @@ from tradewind.delivery.rollouts.vetting import Runs, failed_check, vet
 
 # An agent reports its own timeout, with the reason. This gives that report time to arrive.
 GRACE_SECONDS = 5
-# Agents try again at least every ten seconds, and a large fleet takes a while to get through.
-RECONNECT_SECONDS = 30
+# An agent takes up to 42 s to give up on a frozen replica.
+RECONNECT_SECONDS = 45
 
 
 class Tally(NamedTuple):

@@ -105,6 +105,8 @@ class Door:
         release, _, version = headers.get(messages.RELEASE_HEADER, "").partition(" ")
         if release.isdecimal() and abs(int(release[:9]) - messages.RELEASE) > 1:
             return messages.INCOMPATIBLE, f"the server, {__version__}, is over one release away"
+        if not server.database.is_in_touch:
+            return messages.TRY_LATER, "the server has lost its database"
         if self._admit.backlog + server.hub.teller.newcomers > MAX_BACKLOG:
             metrics.pushed_back.labels("connection").inc()
             return messages.TRY_LATER, "the server is busy"

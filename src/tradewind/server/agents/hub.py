@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from collections import Counter
 from collections.abc import Hashable
 from functools import partial
@@ -38,6 +39,7 @@ from tradewind.storage.keys import ServerKey
 
 ANSWER_SECONDS, PING_SECONDS, RELAY_SECONDS = 150, 10, 10
 SOURCES_AT_ONCE = 16
+ALONE_SECONDS = 2
 
 
 class Hub:
@@ -57,7 +59,14 @@ class Hub:
         self._new_credentials: dict[int, str | None] = {}
 
     async def run(self) -> None:
-        await asyncio.gather(self.teller.run(), self.recorder.run())
+        await asyncio.gather(self.teller.run(), self.recorder.run(), self._shed_when_alone())
+
+    async def _shed_when_alone(self) -> None:
+        """Without the database we can tell our agents nothing, and another replica might."""
+        while self._database.is_shared:
+            await asyncio.sleep(1)
+            if time.monotonic() > self._database.in_touch_until + ALONE_SECONDS:
+                self._dismiss_all("the server has lost its database")
 
     def hear(self, signals: set[Hashable]) -> None:
         for signal in signals:
@@ -79,8 +88,7 @@ class Hub:
                     self._dismiss(session, messages.REFUSED, "its credential was revoked")
             case Rejoined():
                 self._new_credentials.clear()
-                for session in list(self.sessions.values()):
-                    self._dismiss(session, messages.RECONNECT, "the server has to hear it afresh")
+                self._dismiss_all("the server has to hear it afresh")
             case _:
                 self._relay.hear(signal)
 
@@ -151,10 +159,14 @@ class Hub:
         return waiting.result() if waiting.done() else None
 
     def _replace(self, session: Session, instance: str) -> None:
-        """The same agent may still be using this connection, and must not be told to give up."""
-        is_same = instance and instance == session.agent.instance
-        code = messages.RECONNECT if is_same else messages.REPLACED
+        """Only an agent that started later ends another. The news of this one may be old."""
+        is_stale = instance and instance <= session.agent.instance
+        code = messages.RECONNECT if is_stale else messages.REPLACED
         self._dismiss(session, code, "the cluster has another connection")
+
+    def _dismiss_all(self, reason: str) -> None:
+        for session in list(self.sessions.values()):
+            self._dismiss(session, messages.RECONNECT, reason)
 
     def _dismiss(self, session: Session, code: int, reason: str) -> None:
         session.close(code, reason)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from dataclasses import dataclass, field
+from typing import Literal
 
 from tradewind.delivery import membership, recovery, reports
 from tradewind.engine import replicas
@@ -44,7 +45,7 @@ class Arrived(Signal, frozen=True):
 class _News:
     session: Session
     has_arrived: bool = False
-    has_left: bool = False
+    departure: Literal["left", "cut off"] | None = None
     number: int = 0
     holdings: list[Holding] = field(default_factory=list)
     reports: dict[str, Report] = field(default_factory=dict)
@@ -68,15 +69,16 @@ class Recorder:
         news = self._news_of(session)
         # Only now, so that no rollout trusts what it said before it went away.
         if not session.has_reported:
-            session.has_reported, news.has_arrived, news.has_left = True, True, False
+            session.has_reported, news.has_arrived, news.departure = True, True, None
             news.session, news.holdings = session, message.holdings
         news.number = message.number
         news.reports |= {one.service: one for one in message.reports if one.service.isprintable()}
         if len(news.reports) > MAX_REPORTS:
+            news.reports.clear()
             session.close(1008, f"it reports on more than {MAX_REPORTS:,} services")
 
     def note_leaving(self, session: Session) -> None:
-        self._news_of(session).has_left = True
+        self._news_of(session).departure = "left" if self._database.is_in_touch else "cut off"
 
     async def finish(self) -> None:
         await self._is_done.wait()
@@ -115,6 +117,10 @@ class Recorder:
                 await self._record(dict(half))
             for news in batch.values() if len(batch) == 1 else ():
                 news.session.close(1011, "its reports could not be recorded")
+                if news.reports or news.has_arrived:
+                    self._waiting.setdefault(
+                        news.session.cluster_id, _News(news.session, departure="left")
+                    )
             return
         metrics.reports.inc(sum(len(batch[cluster_id].reports) for cluster_id in recorded))
         for cluster_id, news in batch.items():
@@ -125,7 +131,11 @@ class Recorder:
 
     def _write(self, transaction: Transaction, batch: dict[int, _News]) -> set[int]:
         """Only of clusters that are still this replica's: it may have been frozen for a while."""
-        arrivals = {key: news.session.agent for key, news in batch.items() if news.has_arrived}
+        arrivals = {
+            key: news.session.agent
+            for key, news in batch.items()
+            if news.has_arrived and news.session.is_open
+        }
         if arrivals and replicas.is_enlisted(transaction.connection, self._replica):
             recovery.compare(transaction, {key: batch[key].holdings for key in arrivals})
             versions = {key: agent.version for key, agent in arrivals.items()}
@@ -138,8 +148,9 @@ class Recorder:
         said = {(key, name): one for key in mine for name, one in batch[key].reports.items()}
         if said:
             reports.record(transaction, said)
-        if left := [key for key in mine if batch[key].has_left]:
-            membership.disconnect(transaction, self._replica, left)
+        for how, part in [("left", membership.disconnect), ("cut off", membership.cut_off)]:
+            if gone := [key for key in mine if batch[key].departure == how]:
+                part(transaction, self._replica, gone)
         return mine
 
     def _owe_receipt(self, session: Session, number: int) -> None:

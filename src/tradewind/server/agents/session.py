@@ -1,6 +1,7 @@
 """One cluster's connection to this replica."""
 
 import asyncio
+import logging
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import NamedTuple, Protocol
@@ -10,6 +11,7 @@ from tradewind.fleet.joining import Admitted
 from tradewind.protocol import messages
 from tradewind.protocol.messages import Answer, Fetch, ToAgent, ToServer
 
+log = logging.getLogger(__name__)
 # An agent that is so far behind does better to connect again, and get its whole state.
 MAX_UNSENT = 2000
 
@@ -66,7 +68,11 @@ class Session:
                 self._has_mail = asyncio.get_running_loop().create_future()
                 await self._has_mail
             elif isinstance(message := self._outbox.popleft(), Fetch):
-                await send_source(self, message.digest)
+                try:
+                    await send_source(self, message.digest)
+                except Exception:  # or it would stay online, and be told nothing more
+                    log.exception("cannot send a source")
+                    self.close(messages.TRY_LATER, "the server failed to send a source")
             else:
                 await self.peer.send(message)
             message = None  # type: ignore[assignment]  # or it would stay in memory while we idle

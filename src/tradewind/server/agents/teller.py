@@ -1,6 +1,7 @@
 """Telling clusters what has changed. One reader serves all, so that each hears it in order."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,13 +10,14 @@ from itertools import islice
 import sqlalchemy as sa
 
 from tradewind.delivery import assignments
-from tradewind.protocol.messages import Desired
+from tradewind.protocol.messages import TRY_LATER, Desired
 from tradewind.server import metrics
 from tradewind.server.agents.session import Session
 from tradewind.server.retrying import persistently_read
 from tradewind.storage.database import Database
 from tradewind.storage.keys import ServerKey
 
+log = logging.getLogger(__name__)
 # In one read. There is room for both, so a fleet that is reconnecting delays no rollback.
 CLUSTERS_WITH_CHANGES, NEWCOMERS = 2500, 200
 # So many clusters wait for the writers to pause, so that several changes share a message.
@@ -90,7 +92,13 @@ class Teller:
             assignments.enclose_secrets(connection, found, self._key, sealers)
             return found
 
-        found = await persistently_read(self._database, read)
+        try:
+            found = await persistently_read(self._database, read)
+        except Exception:  # they come back at random times, so one's trouble is soon its own
+            log.exception("cannot tell %d clusters", len(sessions))
+            for session in sessions.values():
+                session.close(TRY_LATER, "the server failed to read its assignments")
+            return
         for number, (cluster_id, desired) in enumerate(found.items(), 1):
             sessions[cluster_id].send(desired)
             if number % SENDS_IN_A_ROW == 0:

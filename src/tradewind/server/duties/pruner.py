@@ -31,12 +31,7 @@ class Pruner:
 
     async def perform(self, subject: str) -> None:
         while True:
-            try:
-                gone = await persistently(
-                    retention.prune, self._database, self._limits, time.time()
-                )
-                if counts := [f"{count:,} {kind}" for kind, count in gone.items() if count]:
-                    log.info("forgot %s", ", ".join(counts))
-            except Exception:  # it must not stop the server
-                log.exception("cannot forget old history")
+            gone = await persistently(retention.prune, self._database, self._limits, time.time())
+            if counts := [f"{count:,} {kind}" for kind, count in gone.items() if count]:
+                log.info("forgot %s", ", ".join(counts))
             await asyncio.sleep(PAUSE_SECONDS)

@@ -1,6 +1,7 @@
 """Running a duty for each of its subjects whose lease this replica holds."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Collection, Hashable
 from contextlib import suppress
@@ -14,6 +15,7 @@ from tradewind.engine.presence import Rejoined
 from tradewind.engine.replicas import Retired
 from tradewind.storage.database import DATABASE_IS_AWAY, Database
 
+log = logging.getLogger(__name__)
 LOOK_SECONDS = 10
 
 
@@ -56,10 +58,17 @@ class Roster:
                 mine = await self._leases()
                 self._stop(self._running.keys() - mine)
                 for subject in mine - self._running.keys():
-                    self._running[subject] = tasks.create_task(self._duty.perform(subject))
+                    self._running[subject] = tasks.create_task(self._perform(subject))
                 with suppress(TimeoutError):
                     seconds = min(max(self._seconds_in_touch, 0.5), LOOK_SECONDS)
                     await asyncio.wait_for(self._has_news.wait(), seconds)
+
+    async def _perform(self, subject: str) -> None:
+        try:
+            await self._duty.perform(subject)
+        except Exception:  # it must not stop the server, and then the next one
+            log.exception("the duty %s %s failed, and starts again", self._duty.name, subject)
+            await asyncio.sleep(LOOK_SECONDS)
 
     @property
     def _seconds_in_touch(self) -> float:

@@ -13,7 +13,6 @@ def upgrade() -> None:
     op.create_table(
         "bulletins",
         sa.Column("id", ID, nullable=False),
-        sa.Column("replica", sa.Text(), nullable=False),
         sa.Column("signals", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_bulletins")),
     )
