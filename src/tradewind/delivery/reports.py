@@ -63,7 +63,8 @@ def record(transaction: Transaction, reports: Mapping[tuple[int, str], Report]) 
 def _absorb(placement: Placement, report: Report) -> list[tuple[str, dict[str, Any]]]:
     """Updates the placement, and returns what is worth an event."""
     happenings: list[tuple[str, dict[str, Any]]] = []
-    placement.applied = report.applied and storable(report.applied)
+    if report.applied or not placement.held:  # a held one may be in its first install
+        placement.applied = report.applied and storable(report.applied)
     placement.running = report.running and storable(report.running)
     if report.adopted and ADOPTED not in placement.good_versions:
         placement.good_versions = [ADOPTED, *placement.good_versions]

@@ -34,6 +34,8 @@ def configure(style: Style, replica: str) -> None:
     )
     handler.setFormatter(_Json(replica) if style == "json" else text)
     logging.basicConfig(level=logging.INFO, handlers=[handler])
+    if style == "text":  # the person who made the request may be at this terminal
+        logging.getLogger("tradewind.server.guard").setLevel(logging.WARNING)
     logging.captureWarnings(True)
     logging.getLogger("alembic").setLevel(logging.WARNING)
     logging.getLogger("dbos").addHandler(handler)  # or it adds its own, in another form
