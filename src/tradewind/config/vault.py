@@ -1,7 +1,7 @@
 """Secrets at rest, and sealing them again for the one cluster that needs them."""
 
+import itertools
 import logging
-import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -78,18 +78,19 @@ def names_sealed_for(connection: sa.Connection, service: str) -> list[str]:
 class Sealer:
     """Makes the parcels of one connection."""
 
-    __slots__ = ("_key", "_sealed_key")
+    __slots__ = ("_cipher", "_nonces", "_sealed_key")
 
     def __init__(self, public_key: str | None) -> None:
-        self._key, self._sealed_key = ChaCha20Poly1305.generate_key(), b""
+        key, self._sealed_key = ChaCha20Poly1305.generate_key(), b""
+        self._cipher, self._nonces = ChaCha20Poly1305(key), itertools.count()
         with suppress(pyrage.RecipientError):
             recipient = pyrage.x25519.Recipient.from_str(public_key or "")
-            self._sealed_key = pyrage.encrypt(self._key, [recipient])
+            self._sealed_key = pyrage.encrypt(key, [recipient])
 
     def seal(self, values: dict[str, str]) -> bytes:
         """Nothing, for a cluster with no valid key."""
-        nonce = os.urandom(NONCE_BYTES)
-        sealed = ChaCha20Poly1305(self._key).encrypt(nonce, encode(values), None)
+        nonce = next(self._nonces).to_bytes(NONCE_BYTES)
+        sealed = self._cipher.encrypt(nonce, encode(values), None)
         return self._sealed_key and encode(Parcel(self._sealed_key, nonce, sealed))
 
 

@@ -112,6 +112,8 @@ def _prune_rollouts(database: Database, before: float) -> int:
 
 def _forgettable(connection: sa.Connection, before: float) -> list[list[int]]:
     """A release goes with its parts. `explain` needs those of what still runs."""
+    if not connection.scalar(sa.select(sa.exists().where(rollouts.c.ended_at < before))):
+        return []
     named = sa.union(
         *map(sa.select, placements.c["rollout_id", "placed_by", "chosen_by", "owed_by"])
     )

@@ -54,12 +54,12 @@ class _Given:
         self._constants: list[Any] = []
         self._varying: dict[str, list[Any]] = {}
         # The first column and the key count as varying, so that each row is one and is looked up.
-        last_key = next((n for n in table.primary_key.columns.keys()[::-1] if n in names), None)
+        keys = table.primary_key.columns
         for name in names:
             values, kind = list(map(getter(name), rows)), table.c[name].type
             if isinstance(kind, sa.JSON):  # first, since in Python 1 equals true
                 values = [None if value is None else to_json(value) for value in values]
-            if self._varying and name != last_key and values.count(values[0]) == len(values):
+            if self._varying and name not in keys and values.count(values[0]) == len(values):
                 self._constants.append(values[0])
                 term = (
                     f"?{len(self._constants)}" if self._is_sqlite else f"%({len(self._constants)})s"

@@ -17,7 +17,7 @@ class _Among(FunctionElement[bool]):
 
 
 class _IdList(sa.TypeDecorator[Iterable[int | str]]):
-    impl = sa.Text
+    impl = sa.types.NullType  # so that PostgreSQL reads it as an array, and only once
     cache_ok = True
 
     def process_bind_param(self, value: Iterable[int | str] | None, dialect: sa.Dialect) -> str:
@@ -36,4 +36,4 @@ def _compile(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
     if compiler.dialect.name == "sqlite":
         return f"{column} IN (SELECT value FROM json_each({ids}))"
     kind = "text" if isinstance(next(iter(element.clauses)).type, sa.Text) else "bigint"
-    return f"{column} IN (SELECT unnest(CAST({ids} AS {kind}[])))"
+    return f"{column} = ANY(CAST({ids} AS {kind}[]))"

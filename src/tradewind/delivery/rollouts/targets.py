@@ -11,7 +11,7 @@ from tradewind.delivery.rollouts.store import TICK, RolloutChanged
 from tradewind.delivery.tables import IS_OPEN, rollouts, targets
 from tradewind.engine.ticks import wake
 from tradewind.fleet.clusters import Cluster
-from tradewind.storage.database import Transaction, in_batches
+from tradewind.storage.database import Id, Transaction, in_batches
 from tradewind.storage.id_lists import among
 
 DONE = ("healthy", "drifted", "removed")
@@ -21,7 +21,9 @@ AWAY = ("offline", "suspended")
 # Skipped by a person; gone from the group or the fleet; pinned.
 OUT = ("skipped", "left", "pinned")
 
-OF_ROLLOUT = targets.c.rollout_id == sa.bindparam("id")
+# A subquery hides the id from PostgreSQL's planner. Its statistics say that a new rollout has no
+# clusters, and the joins that it would choose for that are quadratic.
+OF_ROLLOUT = targets.c.rollout_id == sa.select(sa.bindparam("id", type_=Id)).scalar_subquery()
 OF_ITS_ROLLOUT = targets.c.rollout_id == rollouts.c.id
 IN_WAVES = OF_ROLLOUT & targets.c.wave.in_(sa.bindparam("waves", expanding=True))
 IS_TOLD = targets.c.since.is_not(None)
