@@ -219,7 +219,7 @@ class Bench:
         async with self.reading("read_p99_ms", 100):
             pass
         async with self.reading("read_p99_in_rollout_ms", 0):
-            for _ in range(SAMPLES):
+            for _ in range(3 * SAMPLES):
                 await self.publish({"app": "*"}, OWN_VALUES)
                 await self.deploy(["app"], self.size)
 

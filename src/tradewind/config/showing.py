@@ -23,8 +23,8 @@ def shown(offer: Offer, value: Any) -> Any:
 
 def everything(revision: Revision, page: Page) -> list[Value]:
     offers = (
-        (str(key), offer.file, offer)
-        for key, entry in revision.entries.items()
+        (name, offer.file, offer)
+        for name, entry in ((str(key), entry) for key, entry in revision.entries.items())
         for offer in entry.offers
     )
     return [

@@ -158,7 +158,8 @@ class Planner:
     def _add(self, group: str, stage: Stage, changing: list[Target], others: list[Target]) -> Wave:
         """Returns the group's first wave."""
         policy, by_id = self.record.rollout(group), {t.cluster.id: t for t in changing}
-        candidates = [self._candidate(target) for target in sorted(changing, key=self._turn)]
+        in_turn = changing if policy.waves == [] else sorted(changing, key=self._turn)
+        candidates = [self._candidate(target) for target in in_turn]
         dealt = deal(group, policy, candidates, len(changing) + len(others))
         dealt = dealt or [(Wave(stage=group, label="nothing changes", size=0), [])]
         is_held = any(wave.approval for wave, _ in dealt)
