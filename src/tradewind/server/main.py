@@ -121,7 +121,7 @@ def _tune() -> None:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(16))
     anyio.to_thread.current_default_thread_limiter().total_tokens = THREADS
     # A read waits for the interpreter after each row, behind a thread that plans a rollout.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0003)
     gc.freeze()
     # Above what a wave of thousands allocates, or each would pause for a pass that finds nothing.
     gc.set_threshold(200_000)
