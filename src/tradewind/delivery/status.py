@@ -85,12 +85,11 @@ def statuses(
         query = query.where(placements.c.service == catalog.record(connection, service).name)
     if cluster:
         query = query.where(placements.c.cluster_id == find(connection, cluster).id)
-    if state == "offline":
-        query = query.where(~clusters.c.online)
-    elif state and state != "healthy":
-        query = query.where(IS_NOTABLE)
-    if state:
-        query = query.where(_STATE.in_([state]))
+    if state == "healthy":  # put so, PostgreSQL expects most rows to match, and reads only a page
+        query = query.where(_STATE.not_in([one for one in get_args(State) if one != state]))
+    elif state:
+        among = ~clusters.c.online if state == "offline" else IS_NOTABLE
+        query = query.where(among, _STATE.in_([state]))
     found, names = (
         page.rows(connection, query, placements.c.service, _CLUSTER),
         query.selected_columns.keys(),
