@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 from contextlib import suppress
@@ -28,6 +29,12 @@ _numbers = itertools.count()
 @pytest.fixture(autouse=True)
 def no_saved_login(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "user-config"))
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_old_garbage():
+    """In Python 3.11, a finalizer that logs a traceback breaks an `ast.parse` that is under way."""
+    gc.collect()
 
 
 @pytest.fixture(scope="session")
