@@ -104,6 +104,7 @@ def test_a_peer_takes_over_from_a_killed_replica(pair, site, spare, postgres_url
     eventually(lambda: site.taken("/hook"))
 
 
+@pytest.mark.slow
 def test_a_frozen_replica_cannot_keep_the_lock_and_comes_back(pair, postgres_url):
     one, other = pair
     app, engine = other.service(), sa.create_engine(postgresql_url(postgres_url))
@@ -157,6 +158,7 @@ def test_an_earlier_agents_late_connection_does_not_end_the_present_one(pair):
         assert refusal(present)[0] == messages.RECONNECT
 
 
+@pytest.mark.slow
 def test_a_replica_that_has_lost_the_database_sends_its_agents_away(
     pair, postgres_url, postgres_server
 ):
