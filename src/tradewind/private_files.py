@@ -11,7 +11,12 @@ def write_private(path: Path, text: str) -> None:
         file.write(text + "\n")
         file.flush()
         os.fsync(file.fileno())
-    Path(file.name).replace(path)
+    put_in_place(Path(file.name), path)
+
+
+def put_in_place(written: Path, path: Path) -> None:
+    """The new name is on disk too when this returns, since a database may be about to need it."""
+    written.replace(path)
     folder = os.open(path.parent, os.O_RDONLY)
-    os.fsync(folder)  # the database may be about to depend on it
+    os.fsync(folder)
     os.close(folder)

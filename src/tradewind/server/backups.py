@@ -1,6 +1,5 @@
 """Backing up, restoring and moving an installation. A backup is a SQLite file with our tables."""
 
-import os
 import shutil
 import tempfile
 import time
@@ -22,6 +21,7 @@ from tradewind.engine.replicas import leases, replicas
 from tradewind.errors import Conflict, Invalid, NotFound, Unauthenticated, Unavailable
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import IS_ACTIVE, clusters
+from tradewind.private_files import put_in_place
 from tradewind.server.installation import Installation
 from tradewind.storage.copying import replace_all, snapshot
 from tradewind.storage.database import Database, Transaction, cause_of, sqlite_url
@@ -70,10 +70,7 @@ def back_up(installation: Installation, file: Path, *, with_key: bool) -> Backup
             _label.create(transaction.connection)
             transaction.execute(_label.insert(), label)
         _make_one_file(copy)
-        path.replace(file)
-        folder = os.open(file.parent, os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)
+        put_in_place(path, file)
     return Backup.model_validate(label | dict(contents) | {"holds_key": with_key})
 
 

@@ -112,22 +112,24 @@ class Recorder:
             recorded = await persistently_write(self._database, self._write, batch)
         except Exception:  # a report that cannot be stored must not take the others with it
             log.exception("cannot record the reports of %d clusters", len(batch))
-            halves = list(batch.items())[::2], list(batch.items())[1::2]
-            for half in halves if len(batch) > 1 else ():
-                await self._record(dict(half))
-            for news in batch.values() if len(batch) == 1 else ():
-                news.session.close(1011, "its reports could not be recorded")
-                if news.reports or news.has_arrived:
-                    self._waiting.setdefault(
-                        news.session.cluster_id, _News(news.session, departure="left")
-                    )
-            return
+            return await self._salvage(batch)
         metrics.reports.inc(sum(len(batch[cluster_id].reports) for cluster_id in recorded))
         for cluster_id, news in batch.items():
             if cluster_id in recorded:
                 self._owe_receipt(news.session, news.number)
             else:
                 news.session.close(RECONNECT, "it has connected elsewhere meanwhile")
+        return None
+
+    async def _salvage(self, batch: dict[int, _News]) -> None:
+        if len(entries := list(batch.items())) > 1:
+            await self._record(dict(entries[::2]))
+            return await self._record(dict(entries[1::2]))
+        [(cluster_id, news)] = entries
+        news.session.close(1011, "its reports could not be recorded")
+        if news.reports or news.has_arrived:
+            self._waiting.setdefault(cluster_id, _News(news.session, departure="left"))
+        return None
 
     def _write(self, transaction: Transaction, batch: dict[int, _News]) -> set[int]:
         """Only of clusters that are still this replica's: it may have been frozen for a while."""
