@@ -23,6 +23,9 @@ PACKAGES = {
     "postgres": "postgresql=17.10",
     "gitea": "gitea=1.25.5",
     "rabbitmq-server": "rabbitmq-server=4.2.5",
+    "tofu": "opentofu=1.11.5",
+    "terraform-provider-aws": "terraform-provider-aws=6.46.0",
+    "terraform-provider-random": "terraform-provider-random=3.9.0",
 }
 
 

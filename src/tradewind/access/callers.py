@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, get_args
 
-from tradewind.errors import Forbidden
+from tradewind.errors import Forbidden, Invalid
 
 # Each includes those before it.
 TeamRole = Literal["viewer", "deployer", "owner"]
@@ -26,6 +26,11 @@ class Caller:
     role: TeamRole = "owner"
     services: Collection[str] = ()
 
+    @classmethod
+    def owned_by(cls, name: str, owners: Collection[str]) -> Caller:
+        """A pipeline or a stack. One with no owners is the administrators'."""
+        return cls(name, admin=not owners, teams=[team.removeprefix("team:") for team in owners])
+
     @cached_property
     def principals(self) -> frozenset[str]:
         """The names by which a record, a grant or a connection can mean them."""
@@ -43,6 +48,18 @@ class Caller:
         """`among` are those who hold the role."""
         if cause := self._objection(role, action, among, service):
             raise Forbidden(cause, service)
+
+    def require_each(self, owners: Collection[str], name: str) -> None:
+        """Or they could borrow the rights of a team that they are not in."""
+        for among in [[owner] for owner in owners] or [[]]:
+            action = f"have {name} act as {''.join(among) or 'an administrator'}"
+            self.require("owner", action, among=among)
+
+    def usual_owners(self) -> list[str]:
+        """Of what they make without saying whose it is."""
+        if not self.admin and len(self.teams) != 1:
+            raise Invalid("say with --owner which of your teams it is to act for")
+        return [] if self.admin else [f"team:{team}" for team in self.teams]
 
     def _objection(
         self, role: Role, action: str, among: Collection[str], service: str | None

@@ -24,6 +24,7 @@ from tradewind.cli import (
     runs,
     secrets,
     settings,
+    stacks,
     status,
     tokens,
 )
@@ -57,6 +58,7 @@ app.add_typer(secrets.key, name="key")
 app.add_typer(operations.recovery, name="recovery")
 app.add_typer(rollouts.rollout, name="rollout")
 app.add_typer(secrets.secret, name="secret")
+app.add_typer(stacks.stack, name="stack")
 app.add_typer(tokens.token, name="token")
 
 

@@ -32,6 +32,10 @@ def parse_address(listen: str) -> tuple[str, int]:
 def server(
     data: Data = DEFAULT_DATA,
     listen: Annotated[str, typer.Option(metavar="HOST:PORT")] = "127.0.0.1:8420",
+    public_url: Annotated[
+        str | None,
+        typer.Option(help="Where stacks' machines and clusters reach it. By default --listen."),
+    ] = None,
     database: DatabaseUrl = None,
     key: KeyFile = None,
     tls_cert: Annotated[
@@ -59,6 +63,8 @@ def server(
 ) -> None:
     """Run the server. Its first start writes the administrator's token to DATA/admin-token."""
     host, port = parse_address(listen)
+    if public_url and not public_url.startswith(("http://", "https://")):
+        raise typer.BadParameter("--public-url must start with http:// or https://")
     if bool(tls_cert) != bool(tls_key):
         raise typer.BadParameter("--tls-cert and --tls-key go together")
     try:
@@ -89,6 +95,7 @@ def server(
         ),
         host=host,
         port=port,
+        public_url=public_url and public_url.rstrip("/"),
         tls_certificate=tls_cert,
         tls_key=tls_key,
         trusted_proxies=trusted_proxy or [],

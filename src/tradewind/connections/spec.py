@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field, ValidationInfo, model_validator
 
+from tradewind.connections.clouds import Aws, Provider, texts_in
 from tradewind.connections.signing_in import JobRule, SignIn
 from tradewind.documents.fields import Name, Team, checked_by, shaped
 from tradewind.documents.models import Document
@@ -22,6 +23,7 @@ NOTIFIED = ("slack", "webhook")
 BROKER, WORKERS = "amqp", "kubernetes"
 # Groups of entry points, whose names are further types.
 SOURCES, JOB_SYSTEMS = "tradewind.sources", "tradewind.job_systems"
+STACK_DRIVERS = "tradewind.stack_drivers"
 _SHORTEST_SECRET = 6
 _TYPES = ("prometheus", "oidc", BROKER, *NOTIFIED)
 # What is stored must stay readable when a plug-in has been uninstalled.
@@ -128,12 +130,15 @@ class Connection(Document):
     namespace: (
         Annotated[str, shaped(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "a namespace")] | None
     ) = None
+    provider: Provider | None = None
+    aws: Aws | None = None
 
     @model_validator(mode="after")
     def _suits_its_type(self, info: ValidationInfo) -> Self:
         if info.context == STORED:
             return self
-        known = sorted({*_TYPES, *_plugged_in(SOURCES), *_plugged_in(JOB_SYSTEMS)})
+        of_stacks = {name.lower() for name in _plugged_in(STACK_DRIVERS) if "." not in name}
+        known = sorted({*_TYPES, *_plugged_in(SOURCES), *_plugged_in(JOB_SYSTEMS), *of_stacks})
         if self.type not in known:
             hint = near_miss(self.type, known) or f"; there are {', '.join(known)}"
             raise ValueError(f"there is no type {self.type}{hint}")
@@ -143,7 +148,9 @@ class Connection(Document):
                 "a webhook needs a `secret` to sign with, and only senders also take one"
             )
         if not (
-            self.url or self.type == WORKERS or (takes_hooks and self.secret and not self.sign_in)
+            self.url
+            or self.type in {WORKERS, *of_stacks}
+            or (takes_hooks and self.secret and not self.sign_in)
         ):
             raise ValueError("it needs a `url`")
         if self.url.startswith("amqp") != (self.type == BROKER):
@@ -154,6 +161,9 @@ class Connection(Document):
             raise ValueError(
                 "the type kubernetes needs `clusters` and `namespace`, and no other takes them"
             )
+        for field, its_type in [("provider", "terraform"), ("aws", "aws")]:
+            if bool(getattr(self, field)) != (self.type == its_type):
+                raise ValueError(f"the type {its_type} needs `{field}`, and no other takes it")
         if self.name == "tradewind":
             raise ValueError("the name tradewind is that of the server's own channels")
         return self
@@ -184,7 +194,7 @@ class Connection(Document):
 
     @model_validator(mode="after")
     def _keeps_its_credentials_safe(self) -> Self:
-        is_plain = self.type not in ("slack", "oidc") and not self.sign_in
+        is_plain = self.type not in ("slack", "oidc", "aws") and not self.sign_in
         has_credentials = (
             self.token or self.username or self.headers or "?" in self.url or not is_plain
         )
@@ -221,6 +231,9 @@ class Connection(Document):
         # A short one of these is a version or a flag, and is all over any answer.
         parts = [*self.headers.values(), *(value for _, value in parse_qsl(address.query))]
         parts += address.path.split("/") if self.type in NOTIFIED else []
+        if self.provider:
+            parts += [*texts_in(self.provider.config), *self.provider.environment.values()]
+        known += [self.aws.secret_access_key, self.aws.external_id] if self.aws else []
         known += [part for part in parts if len(part) >= _SHORTEST_SECRET]
         for secret in sorted(filter(None, known), key=len, reverse=True):
             text = text.replace(secret, "(hidden)")
@@ -248,6 +261,8 @@ class Connection(Document):
         """For the audit log. Of what may be secret, only that it is set."""
         secret = {"url", "token", "username", "password", "headers", "secret", "ca"}
         exclude: Any = dict.fromkeys(secret, True) | {"sign_in": {"client_secret"}}
+        exclude |= {"provider": {"config", "environment"}}
+        exclude |= {"aws": {"access_key_id", "secret_access_key", "external_id"}}
         hidden = {name: "(hidden)" for name in sorted(secret) if getattr(self, name)}
         return (
             self.model_dump(exclude=exclude, exclude_defaults=True)

@@ -7,7 +7,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from tradewind.access.callers import Caller
-from tradewind.errors import Invalid, NotFound, TradewindError, near_miss
+from tradewind.errors import NotFound, TradewindError, near_miss
 from tradewind.events.log import append, event
 from tradewind.pipelines import inbox, scripts, tables
 from tradewind.pipelines.channels import OWN, Rights
@@ -38,22 +38,14 @@ def find(connection: sa.Connection, name: str) -> Script:
 
 
 def usual_owners(old: Script | None, caller: Caller) -> list[str]:
-    if old or caller.admin:
-        return old.owners if old else []
-    if len(caller.teams) != 1:
-        raise Invalid("say with --owner which of your teams it is to act for")
-    return [f"team:{team}" for team in caller.teams]
+    return old.owners if old else caller.usual_owners()
 
 
 def apply(transaction: Transaction, new: Script, caller: Caller) -> AppliedPipeline:
     connection, name = transaction.connection, new.pipeline
     if old := current(connection, name):
         caller.require("owner", f"change the pipeline {name}", among=old.owners)
-    # Each one, or a script could borrow the rights of a team that its author is not in.
-    for owners in [[owner] for owner in new.owners] or [[]]:
-        caller.require(
-            "owner", f"have {name} act as {''.join(owners) or 'an administrator'}", among=owners
-        )
+    caller.require_each(new.owners, name)
     warnings = _check_names(connection, new)
     mine = tables.scripts.c.pipeline == name
     version = connection.scalar(sa.select(sa.func.max(tables.scripts.c.version)).where(mine)) or 0

@@ -37,8 +37,7 @@ class Script:
 
     @cached_property
     def caller(self) -> Caller:
-        teams = [owner.removeprefix("team:") for owner in self.owners]
-        return Caller(f"pipeline:{self.pipeline}", admin=not teams, teams=teams)
+        return Caller.owned_by(f"pipeline:{self.pipeline}", self.owners)
 
 
 def compile_script(

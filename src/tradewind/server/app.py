@@ -23,6 +23,8 @@ from tradewind.server.routes import (
     runs,
     services,
     settings,
+    signals,
+    stacks,
     tokens,
 )
 from tradewind.server.rules import enforce, needs
@@ -63,6 +65,8 @@ def create_app(server: Server) -> FastAPI:
         pipelines,
         runs,
         inbox,
+        stacks,
+        signals,
         config,
         settings,
         login,

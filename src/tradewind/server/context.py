@@ -1,10 +1,9 @@
 """What the routes are handed."""
 
 import asyncio
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain
 from threading import Semaphore
 from typing import Annotated
 
@@ -14,8 +13,8 @@ from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
 from tradewind.access.callers import Caller
-from tradewind.delivery.rollouts.store import RolloutChanged
 from tradewind.engine import pause
+from tradewind.engine.followers import Followers
 from tradewind.errors import Overloaded
 from tradewind.pipelines.language.sandbox import Sandbox
 from tradewind.server.agents.hub import Hub
@@ -29,34 +28,6 @@ from tradewind.storage.paging import Page
 # Requests that wait for their turn to write. Each has a thread, and there must be some for reads.
 MAX_WRITERS, THREADS = 64, 72
 PAGE_SIZE, LARGEST_PAGE = 200, 10_000
-
-
-class Followers:
-    """Requests that wait for a rollout to change."""
-
-    def __init__(self) -> None:
-        self._waiting: dict[int, set[asyncio.Event]] = {}
-
-    def hear(self, signals: set[Hashable]) -> None:
-        for signal in signals:
-            if isinstance(signal, RolloutChanged):
-                for changed in self._waiting.get(signal.rollout_id, ()):
-                    changed.set()
-
-    def wake_all(self) -> None:
-        for changed in chain.from_iterable(self._waiting.values()):
-            changed.set()
-
-    @contextmanager
-    def following(self, rollout_id: int) -> Iterator[asyncio.Event]:
-        waiting = self._waiting.setdefault(rollout_id, set())
-        waiting.add(changed := asyncio.Event())
-        try:
-            yield changed
-        finally:
-            waiting.discard(changed)
-            if not waiting:
-                del self._waiting[rollout_id]
 
 
 @dataclass(frozen=True, kw_only=True)

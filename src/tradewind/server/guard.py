@@ -19,12 +19,13 @@ from tradewind.render.source import MAX_PACKED_BYTES
 from tradewind.server import cookies, metrics
 from tradewind.server.context import Server
 from tradewind.server.refusals import address_of
+from tradewind.stacks import signals
 from tradewind.storage.database import DATABASE_IS_AWAY, cause_of
 
 PROBES = ("/healthz", "/readyz")
 # A route for `anyone` must be below one of these too.
 HOOKS = "/api/v1/hooks/"
-PUBLIC = (*PROBES, "/openapi.json", "/api/v1/login", HOOKS)
+PUBLIC = (*PROBES, "/openapi.json", "/api/v1/login", HOOKS, signals.PATH)
 MAX_BODY_BYTES, MAX_PUBLIC_BODY_BYTES = MAX_PACKED_BYTES, 64 * 2**10
 # Requests under way. Those with no token count by their address.
 AT_ONCE, AT_ONCE_FOR_A_CALLER = 2000, 200

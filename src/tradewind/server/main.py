@@ -44,10 +44,12 @@ from tradewind.server.duties.consumer import Consumer
 from tradewind.server.duties.notifier import Notifier
 from tradewind.server.duties.pruner import Pruner
 from tradewind.server.duties.roster import Duty, Roster
+from tradewind.server.duties.stacking import Stacking
 from tradewind.server.guard import PROBES
 from tradewind.server.installation import Installation
 from tradewind.server.post_office import PostOffice
 from tradewind.server.refusals import Refusals
+from tradewind.stacks.drivers.links import Host
 from tradewind.storage.database import DATABASE_IS_AWAY
 from tradewind.transport import is_loopback
 
@@ -66,6 +68,7 @@ class Options:
     installation: Installation
     host: str
     port: int
+    public_url: str | None
     tls_certificate: Path | None
     tls_key: Path | None
     trusted_proxies: list[str]
@@ -158,6 +161,20 @@ def _application(server: Server) -> ASGIApp:
     return application
 
 
+def _host(server: Server, listener: socket.socket, options: Options) -> Host:
+    address, port = listener.getsockname()[:2]
+    address = f"[{address}]" if ":" in address else address
+    return Host(
+        database=server.database,
+        key=server.key,
+        followers=server.followers,
+        ask_agent=server.hub.ask,
+        url=options.public_url or f"http{'s' * bool(options.tls_certificate)}://{address}:{port}",
+        folder=options.installation.data,
+        allowed_commands=server.allowed_commands,
+    )
+
+
 class _Listener(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, server: Server) -> None:
         super().__init__(config)
@@ -182,7 +199,8 @@ async def _serve(
 ) -> None:
     loop, database = asyncio.get_running_loop(), server.database
     duties: list[Duty] = [Agentless(server), Checker(server), Notifier(server), Conducting(server)]
-    duties += [Consumer(server), Pruner(database, options.retention)]
+    stacking = Stacking(_host(server, listener, options))
+    duties += [Consumer(server), stacking, Pruner(database, options.retention)]
     rosters = [Roster(database, server.replica, duty) for duty in duties]
 
     def hear(signals: set[Hashable]) -> None:
@@ -226,6 +244,7 @@ async def _serve(
             await _Listener(config, server).serve([listener])
             for task in background:
                 task.cancel()
+        await stacking.finish()
     finally:
         database.after_commit.remove(after_commit)
         signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -8,12 +8,15 @@ from tradewind.events.log import Appended
 from tradewind.inventory.filing import Refiled
 from tradewind.pipelines.conducting.conductor import RunsChanged
 from tradewind.pipelines.inbox import Posted
+from tradewind.stacks.requests import Cancelled, Progressed, Submitted
+from tradewind.stacks.signals import Signalled
 
 # Then the page connects again, so a session that has ended hears no more.
 STREAM_SECONDS = 25
 PAUSE_SECONDS = 0.2
-TOPICS = ("fleet", "inventory", "pipelines")
+TOPICS = ("fleet", "inventory", "pipelines", "stacks")
 _TOPIC: dict[type, str] = {Refiled: "inventory", Posted: "pipelines", RunsChanged: "pipelines"}
+_TOPIC |= dict.fromkeys([Submitted, Progressed, Cancelled, Signalled], "stacks")
 
 
 def _topic(signal: Hashable) -> str:

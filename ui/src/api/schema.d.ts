@@ -1280,6 +1280,195 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/stacks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List stacks */
+        get: operations["list_stacks_api_v1_stacks_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/stacks/{stack}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show a stack */
+        get: operations["show_stack_api_v1_stacks__stack__get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/stacks/{stack}/template": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a stack's template */
+        get: operations["show_stack_template_api_v1_stacks__stack__template_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/stacks/{stack}/reveal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * See a stack's secret outputs
+         * @description It goes on record.
+         */
+        post: operations["reveal_stack_outputs_api_v1_stacks__stack__reveal_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/stacks/{stack}/operations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Plan or change a stack
+         * @description It runs once the stack's earlier operations have ended.
+         */
+        post: operations["start_stack_operation_api_v1_stacks__stack__operations_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/stack-operations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List stacks' operations
+         * @description Newest first.
+         */
+        get: operations["list_stack_operations_api_v1_stack_operations_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/stack-operations/{operation_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show a stack's operation */
+        get: operations["show_stack_operation_api_v1_stack_operations__operation_id__get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/stack-operations/{operation_id}/progress": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Follow a stack's operation
+         * @description The entries after that id. While it has none and is in that `state`, waits up to 20 s.
+         */
+        get: operations["follow_stack_operation_api_v1_stack_operations__operation_id__progress_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/stack-operations/{operation_id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Cancel a stack's operation
+         * @description An apply rolls back. A rollback or a deletion stops where it is.
+         */
+        post: operations["cancel_stack_operation_api_v1_stack_operations__operation_id__cancel_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/signals/{stack}/{resource}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the metadata of a stack's resource */
+        get: operations["show_resource_metadata_api_v1_signals__stack___resource__get"];
+        /**
+         * Signal a stack's resource
+         * @description The body is JSON whatever its Content-Type, since scripts for AWS send that empty.
+         */
+        put: operations["send_signal_api_v1_signals__stack___resource__put"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/config": {
         parameters: {
             query?: never;
@@ -1731,7 +1920,9 @@ export interface paths {
         };
         /**
          * Hear that something changed
-         * @description Server-sent events that name topics: `fleet`, `inventory`, `pipelines`. It ends in 25 s.
+         * @description Server-sent events that name topics: `fleet`, `inventory`, `pipelines`, `stacks`.
+         *
+         *     It ends in 25 s.
          */
         get: operations["stream_news_api_v1_news_get"];
         put?: never;
@@ -1888,6 +2079,73 @@ export interface components {
              * @default []
              */
             approvers?: string[];
+        };
+        /**
+         * Asked
+         * @description What is left out stays as the stack has it.
+         */
+        Asked: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "plan" | "apply" | "destroy" | "drift";
+            template?: components["schemas"]["TemplateFiles"] | null;
+            /** Like */
+            like?: string | null;
+            /** Plan */
+            plan?: number | null;
+            /**
+             * Parameters
+             * @default {}
+             */
+            parameters?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+            /** Connections */
+            connections?: string[] | null;
+            /** Owners */
+            owners?: string[] | null;
+            /**
+             * Imports
+             * @default {}
+             */
+            imports?: {
+                [key: string]: string;
+            };
+            /**
+             * Forget
+             * @default []
+             */
+            forget?: string[];
+            /**
+             * Destroy
+             * @default false
+             */
+            destroy?: boolean;
+            /**
+             * Rollback
+             * @default true
+             */
+            rollback?: boolean;
+            /** Parallelism */
+            parallelism?: number | null;
+        };
+        /**
+         * Aws
+         * @description An account and region. Without keys, the server's own credentials are used.
+         */
+        Aws: {
+            /** Region */
+            region: string;
+            /** Accesskeyid */
+            accessKeyId?: string | null;
+            /** Secretaccesskey */
+            secretAccessKey?: string | null;
+            /** Rolearn */
+            roleArn?: string | null;
+            /** Externalid */
+            externalId?: string | null;
         };
         /**
          * Behind
@@ -2129,6 +2387,8 @@ export interface components {
             clusters?: string | null;
             /** Namespace */
             namespace?: string | null;
+            provider?: components["schemas"]["Provider"] | null;
+            aws?: components["schemas"]["Aws"] | null;
         };
         /** ConnectionView */
         ConnectionView: {
@@ -2320,34 +2580,6 @@ export interface components {
              * @default []
              */
             warnings?: string[];
-        };
-        /** Entry */
-        Entry: {
-            /** Id */
-            id: number;
-            /**
-             * At
-             * Format: date-time
-             */
-            at: string;
-            /** Actor */
-            actor: string;
-            /** Address */
-            address: string;
-            /** Action */
-            action: string;
-            /** Service */
-            service: string | null;
-            /** Cluster */
-            cluster: string | null;
-            /** Before */
-            before?: unknown;
-            /** After */
-            after?: unknown;
-            /** Details */
-            details: {
-                [key: string]: unknown;
-            };
         };
         /** Event */
         Event: {
@@ -2957,6 +3189,86 @@ export interface components {
                 [key: string]: unknown;
             } | null;
         };
+        /** OperationSummary */
+        OperationSummary: {
+            /** Id */
+            id: number;
+            /** Stack */
+            stack: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "plan" | "apply" | "destroy" | "drift";
+            /** Actor */
+            actor: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "queued" | "planning" | "applying" | "cleaning_up" | "rolling_back" | "succeeded" | "rolled_back" | "failed" | "uncertain" | "refused" | "cancelled";
+            /** Message */
+            message: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Ended At */
+            ended_at: string | null;
+        };
+        /** OperationView */
+        OperationView: {
+            /** Id */
+            id: number;
+            /** Stack */
+            stack: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "plan" | "apply" | "destroy" | "drift";
+            /** Actor */
+            actor: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "queued" | "planning" | "applying" | "cleaning_up" | "rolling_back" | "succeeded" | "rolled_back" | "failed" | "uncertain" | "refused" | "cancelled";
+            /** Message */
+            message: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Ended At */
+            ended_at: string | null;
+            /**
+             * Changes
+             * @default []
+             */
+            changes?: components["schemas"]["ResourceChange"][];
+            /**
+             * Unchanged
+             * @default 0
+             */
+            unchanged?: number;
+            /**
+             * Output Changes
+             * @default []
+             */
+            output_changes?: components["schemas"]["PropertyChange"][];
+            /**
+             * Warnings
+             * @default []
+             */
+            warnings?: string[];
+            /** Outputs */
+            outputs: {
+                [key: string]: unknown;
+            };
+        };
         /**
          * Origin
          * @description Where a version comes from.
@@ -3124,6 +3436,18 @@ export interface components {
             version: string;
             draft?: components["schemas"]["Draft"] | null;
         };
+        /** Progress */
+        Progress: {
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "queued" | "planning" | "applying" | "cleaning_up" | "rolling_back" | "succeeded" | "rolled_back" | "failed" | "uncertain" | "refused" | "cancelled";
+            /** Is Over */
+            is_over: boolean;
+            /** Entries */
+            entries: components["schemas"]["tradewind__stacks__views__Entry"][];
+        };
         /**
          * Proof
          * @description One of these.
@@ -3141,12 +3465,45 @@ export interface components {
             link?: string;
             provider?: components["schemas"]["Finish"] | null;
         };
+        /** PropertyChange */
+        PropertyChange: {
+            /** Path */
+            path: string;
+            /** Before */
+            before: unknown;
+            /** After */
+            after: unknown;
+        };
         /** Prospect */
         Prospect: {
             /** Moves */
             moves: components["schemas"]["Retreat"][];
             /** Is Deploy */
             is_deploy: boolean;
+        };
+        /**
+         * Provider
+         * @description A Terraform or OpenTofu provider, with one configuration.
+         */
+        Provider: {
+            /** Name */
+            name: string;
+            /** Version */
+            version: string;
+            /**
+             * Config
+             * @default {}
+             */
+            config?: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+            /**
+             * Environment
+             * @default {}
+             */
+            environment?: {
+                [key: string]: string;
+            };
         };
         /** PublicKey */
         PublicKey: {
@@ -3412,6 +3769,103 @@ export interface components {
             stale: boolean;
             /** Reason */
             reason: string;
+        };
+        /** ResourceChange */
+        ResourceChange: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /**
+             * Action
+             * @enum {string}
+             */
+            action: "create" | "update" | "replace" | "import" | "delete" | "forget" | "none" | "blocked" | "drifted" | "missing";
+            /**
+             * Id
+             * @default
+             */
+            id?: string;
+            /**
+             * Changes
+             * @default []
+             */
+            changes?: components["schemas"]["PropertyChange"][];
+            /**
+             * Replaced Because
+             * @default []
+             */
+            replaced_because?: string[];
+            /**
+             * Unknown
+             * @default []
+             */
+            unknown?: string[];
+            /** Fate */
+            fate?: ("deleted" | "snapshot" | "retained") | null;
+            /**
+             * Message
+             * @default
+             */
+            message?: string;
+            /**
+             * Depends On
+             * @default []
+             */
+            depends_on?: string[];
+        };
+        /** ResourceView */
+        ResourceView: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** State */
+            state: string;
+            /**
+             * Id
+             * @default
+             */
+            id?: string;
+            /**
+             * Message
+             * @default
+             */
+            message?: string;
+            /**
+             * Connection
+             * @default
+             */
+            connection?: string;
+            /**
+             * Is Former
+             * @default false
+             */
+            is_former?: boolean;
+            /**
+             * Depends On
+             * @default []
+             */
+            depends_on?: string[];
+            /**
+             * Deletion Policy
+             * @default
+             */
+            deletion_policy?: string;
+            /**
+             * Update Replace Policy
+             * @default
+             */
+            update_replace_policy?: string;
+            /**
+             * Protected
+             * @default false
+             */
+            protected?: boolean;
+            /** Properties */
+            properties?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** Retreat */
         Retreat: {
@@ -3862,6 +4316,58 @@ export interface components {
             /** Is Whole */
             is_whole: boolean;
         };
+        /** StackSummary */
+        StackSummary: {
+            /** Name */
+            name: string;
+            /** Owners */
+            owners: string[];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "queued" | "planning" | "applying" | "cleaning_up" | "rolling_back" | "succeeded" | "rolled_back" | "failed" | "uncertain" | "refused" | "cancelled";
+            /** Message */
+            message: string;
+            /** Operation Id */
+            operation_id: number;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+        };
+        /** StackView */
+        StackView: {
+            /** Name */
+            name: string;
+            /** Owners */
+            owners: string[];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "queued" | "planning" | "applying" | "cleaning_up" | "rolling_back" | "succeeded" | "rolled_back" | "failed" | "uncertain" | "refused" | "cancelled";
+            /** Message */
+            message: string;
+            /** Operation Id */
+            operation_id: number;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+            /** Outputs */
+            outputs: {
+                [key: string]: unknown;
+            };
+            /** Parameters */
+            parameters: {
+                [key: string]: unknown;
+            } | null;
+            /** Resources */
+            resources: components["schemas"]["ResourceView"][];
+        };
         /**
          * Start
          * @description The client keeps the verifier of this challenge, so the server has nothing to remember.
@@ -4031,6 +4537,15 @@ export interface components {
             services: number;
             /** Overdue Services */
             overdue_services: number;
+        };
+        /** TemplateFiles */
+        TemplateFiles: {
+            /** Main */
+            main: string;
+            /** Files */
+            files: {
+                [key: string]: string;
+            };
         };
         /** Token */
         Token: {
@@ -4275,6 +4790,34 @@ export interface components {
              */
             action: "add" | "change" | "remove";
         };
+        /** Entry */
+        tradewind__events__audit__Entry: {
+            /** Id */
+            id: number;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Actor */
+            actor: string;
+            /** Address */
+            address: string;
+            /** Action */
+            action: string;
+            /** Service */
+            service: string | null;
+            /** Cluster */
+            cluster: string | null;
+            /** Before */
+            before?: unknown;
+            /** After */
+            after?: unknown;
+            /** Details */
+            details: {
+                [key: string]: unknown;
+            };
+        };
         /** Change */
         tradewind__inventory__history__Change: {
             /** Id */
@@ -4308,6 +4851,22 @@ export interface components {
                     unknown
                 ];
             };
+        };
+        /** Entry */
+        tradewind__stacks__views__Entry: {
+            /** Id */
+            id: number;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Resource */
+            resource: string;
+            /** State */
+            state: string;
+            /** Message */
+            message: string;
         };
     };
     responses: never;
@@ -6827,6 +7386,385 @@ export interface operations {
             };
         };
     };
+    list_stacks_api_v1_stacks_get: {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description From the Link of the page before. */
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StackSummary"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    show_stack_api_v1_stacks__stack__get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                stack: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StackView"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    show_stack_template_api_v1_stacks__stack__template_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                stack: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TemplateFiles"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    reveal_stack_outputs_api_v1_stacks__stack__reveal_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                stack: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    start_stack_operation_api_v1_stacks__stack__operations_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                stack: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Asked"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperationView"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_stack_operations_api_v1_stack_operations_get: {
+        parameters: {
+            query?: {
+                stack?: string | null;
+                limit?: number;
+                /** @description From the Link of the page before. */
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperationSummary"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    show_stack_operation_api_v1_stack_operations__operation_id__get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                operation_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OperationView"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    follow_stack_operation_api_v1_stack_operations__operation_id__progress_get: {
+        parameters: {
+            query?: {
+                after?: number;
+                state?: ("queued" | "planning" | "applying" | "cleaning_up" | "rolling_back" | "succeeded" | "rolled_back" | "failed" | "uncertain" | "refused" | "cancelled") | null;
+            };
+            header?: never;
+            path: {
+                operation_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Progress"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    cancel_stack_operation_api_v1_stack_operations__operation_id__cancel_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                operation_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    show_resource_metadata_api_v1_signals__stack___resource__get: {
+        parameters: {
+            query: {
+                proof: string;
+            };
+            header?: never;
+            path: {
+                stack: string;
+                resource: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    send_signal_api_v1_signals__stack___resource__put: {
+        parameters: {
+            query: {
+                proof: string;
+            };
+            header?: never;
+            path: {
+                stack: string;
+                resource: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /**
+                     * Status
+                     * @enum {string}
+                     */
+                    Status: "SUCCESS" | "FAILURE";
+                    /** Uniqueid */
+                    UniqueId: string;
+                    /**
+                     * Reason
+                     * @default
+                     */
+                    Reason?: string;
+                    /**
+                     * Data
+                     * @default
+                     */
+                    Data?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     read_config_api_v1_config_get: {
         parameters: {
             query?: {
@@ -7655,7 +8593,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Entry"][];
+                    "application/json": components["schemas"]["tradewind__events__audit__Entry"][];
                 };
             };
             /** @description Validation Error */

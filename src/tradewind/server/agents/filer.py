@@ -15,8 +15,8 @@ from tradewind.protocol.messages import Filed, Survey
 from tradewind.protocol.surveys import MAX_UNPACKED_BYTES
 from tradewind.server import metrics
 from tradewind.server.agents.session import Session
-from tradewind.server.retrying import persistently_read, persistently_write
 from tradewind.storage.database import Database, Transaction
+from tradewind.storage.retrying import persistently_read, persistently_write
 
 log = logging.getLogger(__name__)
 # Few enough that a deploy hardly waits for its turn to write. A survey itself counts as some.

@@ -37,9 +37,9 @@ from tradewind.server.agents.recorder import Arrived, Recorder
 from tradewind.server.agents.relay import Relay
 from tradewind.server.agents.session import Agent, Peer, Session
 from tradewind.server.agents.teller import Teller
-from tradewind.server.retrying import persistently_read
 from tradewind.storage.database import Database
 from tradewind.storage.keys import ServerKey
+from tradewind.storage.retrying import persistently_read
 
 ANSWER_SECONDS, PING_SECONDS, RELAY_SECONDS = 150, 10, 10
 SOURCES_AT_ONCE = 16

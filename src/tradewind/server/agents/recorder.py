@@ -20,8 +20,8 @@ from tradewind.protocol.messages import (
 from tradewind.server import metrics
 from tradewind.server.agents.session import Session
 from tradewind.server.agents.teller import Teller
-from tradewind.server.retrying import persistently_write
 from tradewind.storage.database import Database, Transaction
+from tradewind.storage.retrying import persistently_write
 from tradewind.storage.signals import Signal
 
 log = logging.getLogger(__name__)

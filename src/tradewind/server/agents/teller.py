@@ -13,9 +13,9 @@ from tradewind.delivery import assignments
 from tradewind.protocol.messages import TRY_LATER, Desired
 from tradewind.server import metrics
 from tradewind.server.agents.session import Session
-from tradewind.server.retrying import persistently_read
 from tradewind.storage.database import Database
 from tradewind.storage.keys import ServerKey
+from tradewind.storage.retrying import persistently_read
 
 log = logging.getLogger(__name__)
 # In one read. There is room for both, so a fleet that is reconnecting delays no rollback.

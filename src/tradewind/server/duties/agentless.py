@@ -24,7 +24,7 @@ from tradewind.programs import program
 from tradewind.render import helm
 from tradewind.server.agents.session import Agent
 from tradewind.server.context import Server
-from tradewind.server.retrying import persistently_read
+from tradewind.storage.retrying import persistently_read
 
 log = logging.getLogger(__name__)
 PROBE_SECONDS = 5

@@ -16,8 +16,8 @@ from tradewind.delivery.rollouts.check_runs import CheckDue, Errand
 from tradewind.engine import pause
 from tradewind.errors import Invalid, TradewindError
 from tradewind.server.context import Server
-from tradewind.server.retrying import persistently_read, persistently_write
 from tradewind.storage.database import DATABASE_IS_AWAY
+from tradewind.storage.retrying import persistently_read, persistently_write
 
 log = logging.getLogger(__name__)
 LONGEST_RUN_SECONDS = 6 * 3600

@@ -17,8 +17,8 @@ from tradewind.pipelines import intake
 from tradewind.pipelines.inbox import Message
 from tradewind.protocol.surveys import clipped
 from tradewind.server.context import Server
-from tradewind.server.retrying import persistently_read, persistently_write
 from tradewind.storage.database import DATABASE_IS_AWAY, Transaction, cause_of
+from tradewind.storage.retrying import persistently_read, persistently_write
 
 if TYPE_CHECKING:
     from tradewind.pipelines.sources.amqp import Delivery, Subscription

@@ -14,7 +14,7 @@ from tradewind.connections.spec import EVENTS, NOTIFIED, Connection
 from tradewind.errors import TradewindError
 from tradewind.events.log import Appended, Event
 from tradewind.server.context import Server
-from tradewind.server.retrying import persistently_read, persistently_write
+from tradewind.storage.retrying import persistently_read, persistently_write
 
 log = logging.getLogger(__name__)
 LONGEST_PAUSE_SECONDS = 300

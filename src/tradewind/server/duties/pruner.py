@@ -11,8 +11,9 @@ from tradewind.delivery import retention
 from tradewind.engine import pause
 from tradewind.inventory import retention as inventory_retention
 from tradewind.pipelines import retention as pipelines_retention
-from tradewind.server.retrying import persistently
+from tradewind.stacks import retention as stacks_retention
 from tradewind.storage.database import Database
+from tradewind.storage.retrying import persistently
 
 log = logging.getLogger(__name__)
 PAUSE_SECONDS = 3600
@@ -37,6 +38,7 @@ class Pruner:
             old = time.time() - self._limits.history
             gone |= await persistently(inventory_retention.prune, self._database, old)
             gone |= await persistently(pipelines_retention.prune, self._database, old)
+            gone |= await persistently(stacks_retention.prune, self._database, old)
             if counts := [f"{count:,} {kind}" for kind, count in gone.items() if count]:
                 log.info("forgot %s", ", ".join(counts))
             await asyncio.sleep(PAUSE_SECONDS)

@@ -37,5 +37,8 @@ def read_audit(call: Call, search: Annotated[audit.Search, Query()]) -> list[aud
 
 @router.get("/news", response_class=EventStream, **needs("viewer", "hear that something changed"))
 async def stream_news(call: Call) -> EventStream:
-    """Server-sent events that name topics: `fleet`, `inventory`, `pipelines`. It ends in 25 s."""
+    """Server-sent events that name topics: `fleet`, `inventory`, `pipelines`, `stacks`.
+
+    It ends in 25 s.
+    """
     return EventStream(call.server.news.stream(), headers={"X-Accel-Buffering": "no"})

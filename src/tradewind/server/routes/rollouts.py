@@ -8,6 +8,7 @@ from pydantic import Field
 from tradewind.delivery import steering
 from tradewind.delivery.rollouts import views
 from tradewind.delivery.rollouts.starting import Exceptions
+from tradewind.delivery.rollouts.store import RolloutChanged
 from tradewind.delivery.rollouts.views import RolloutSummary, RolloutView
 from tradewind.documents.models import Document
 from tradewind.server.context import Call, Paged
@@ -47,7 +48,7 @@ async def show_rollout(
     async def read() -> RolloutView:
         return await call.server.read(lambda db: views.rollout(db, rollout_id, limit=limit))
 
-    with call.server.followers.following(rollout_id) as changed:
+    with call.server.followers.following(RolloutChanged(rollout_id)) as changed:
         view = await read()
         if view.revision != after or view.ended_at:
             return view

@@ -1,0 +1,1 @@
+"""Infrastructure from templates."""

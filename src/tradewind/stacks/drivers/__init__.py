@@ -1,0 +1,1 @@
+"""Drivers: one for each family of resource types. None knows of another."""

@@ -1,0 +1,1 @@
+"""Carrying out one operation: its plan, the changes, and their rollback."""

@@ -1,0 +1,162 @@
+"""From a request to a whole plan."""
+
+import asyncio
+import hashlib
+from typing import NamedTuple
+
+import msgspec
+import sqlalchemy as sa
+
+from tradewind.errors import Conflict, Invalid, near_miss
+from tradewind.stacks import exports, instances, tables
+from tradewind.stacks.drivers import registry
+from tradewind.stacks.drivers.base import Proposal
+from tradewind.stacks.drivers.links import Host
+from tradewind.stacks.plans import Fate, Plan, ResourceChange, ShownPlan
+from tradewind.stacks.requests import Request
+from tradewind.stacks.running import fates, showing
+from tradewind.stacks.running.crew import Crew
+from tradewind.stacks.running.facts import Facts
+from tradewind.stacks.running.planning import Planner
+from tradewind.stacks.running.refreshing import raise_all, refresh
+from tradewind.stacks.store import Settings
+from tradewind.stacks.templates.binding import bind
+from tradewind.stacks.templates.blueprint import Blueprint
+from tradewind.stacks.templates.values import pack
+from tradewind.storage.database import in_batches
+from tradewind.storage.retrying import persistently_read
+
+
+class Draft(NamedTuple):
+    plan: Plan
+    shown: ShownPlan
+    proposals: dict[str, Proposal]
+
+
+async def draft(host: Host, crew: Crew, request: Request, earlier: Settings) -> Draft:
+    stack, facts = crew.ledger.stack, Facts(host, crew.wiring)
+    connections = earlier.connections if request.connections is None else request.connections
+    bundle, blueprint = request.bundle or earlier.bundle, Blueprint()
+    if not request.destroys:
+        if not bundle:
+            raise Invalid(f"no template has been applied to {stack} yet; name its file")
+        for name in connections:
+            crew.wiring.connection(name)
+        blueprint = await asyncio.to_thread(
+            bind,
+            bundle,
+            request.parameters,
+            earlier=earlier.given,
+            connections=connections,
+            ask=facts.ask,
+            schema_of=registry.schema_of,
+        )
+    forgotten = _forget(crew, request, blueprint)
+    gone = {instance.name for instance in await refresh(crew) if not instance.is_former}
+    await (planner := Planner(crew, blueprint.resources, request)).run()
+    removals, leaving = _removals(crew, planner)
+    outputs, exported = planner.evaluator.value([blueprint.outputs, blueprint.exports])
+
+    def check_others(connection: sa.Connection) -> list[str]:
+        exports.check(connection, stack, exported)
+        _check_claims(connection, stack, planner.claims)
+        return exports.imported_by(connection, stack)
+
+    given = earlier.given | request.parameters
+    plan = Plan(
+        steps={name: planner.steps[name] for name in blueprint.resources},
+        removals=removals,
+        outputs=outputs,
+        exports=exported,
+        imports=facts.imported,
+        former_imports=sorted(await persistently_read(host.database, check_others)),
+        settings=Settings(
+            bundle=bundle,
+            given={name: given[name] for name in given if name in blueprint.parameters},
+            parameters=blueprint.parameters,
+            connections=connections,
+            chosen=sorted(crew.wiring.chosen),
+        ),
+    )
+    for name in gone & planner.shown.keys():
+        planner.shown[name].message = "it was deleted from outside"
+    changes = [planner.shown[name] for name in blueprint.resources if name in planner.shown]
+    shown = ShownPlan(
+        changes=[*forgotten, *changes, *leaving],
+        unchanged=len(plan.steps) - len(changes),
+        output_changes=showing.of_outputs(earlier.outputs, outputs),
+        warnings=blueprint.warnings,
+    )
+    return Draft(plan, shown, planner.proposals)
+
+
+def fingerprint(made: Draft, crew: Crew, request: Request, last_operation: int) -> str:
+    """Equal for two plans only if they would do the same, through the same connections."""
+    used = [connection.model_dump_json() for connection in crew.wiring.in_use]
+    parts = [
+        request.seed,
+        last_operation,
+        used,
+        made.shown.model_dump(),
+        msgspec.msgpack.decode(pack(made.plan)),
+    ]
+    return hashlib.sha256(msgspec.msgpack.encode(parts, order="sorted")).hexdigest()
+
+
+def _forget(crew: Crew, request: Request, blueprint: Blueprint) -> list[ResourceChange]:
+    """Where a resource has a sound thing and a troubled one, the troubled one is meant."""
+    held, shown = list(crew.ledger.instances.values()), []
+    for name in request.imports:
+        if name not in blueprint.resources:
+            raise Invalid(
+                f"there is no resource {name} to import{near_miss(name, blueprint.resources)}"
+            )
+    for name in dict.fromkeys(request.forget):
+        if not (its := [one for one in held if one.name == name]):
+            raise Invalid(
+                f"the stack holds no {name} to forget{near_miss(name, [one.name for one in held])}"
+            )
+        for instance in [one for one in its if one.is_former or not one.physical] or its:
+            crew.ledger.drop(instance)
+            shown.append(showing.entry(instance, "forget"))
+    return shown
+
+
+def _removals(crew: Crew, planner: Planner) -> tuple[dict[str, Fate], list[ResourceChange]]:
+    held, steps = crew.ledger.instances, planner.steps
+    staying = {step.mark for step in steps.values()}
+    removals = {
+        s.retires: fates.when_replaced(held[s.retires], s) for s in steps.values() if s.retires
+    }
+    shown, faults = [], []
+    for instance in held.values():
+        is_blocked = instance.name in steps and steps[instance.name].action == "blocked"
+        if instance.mark in staying or instance.mark in removals or is_blocked:
+            continue
+        if not instance.physical:
+            shown.append(showing.entry(instance, "blocked", message=instance.message))
+            continue
+        try:
+            removals[instance.mark] = fate = fates.when_removed(instance)
+            shown.append(showing.entry(instance, "delete", fate=fate))
+        except Conflict as error:
+            faults.append(f"{instance.name}: {error}")
+    raise_all(faults)
+    return removals, shown
+
+
+def _check_claims(connection: sa.Connection, stack: str, claims: dict[str, str]) -> None:
+    names, held = (
+        {instances.digest(identity): name for identity, name in claims.items()},
+        tables.resources,
+    )
+    faults = []
+    for batch in in_batches(names):
+        query = sa.select(*held.c["identity", "stack", "name"]).where(
+            held.c.identity.in_(batch), held.c.stack != stack
+        )
+        faults += [
+            f"{names[row.identity]}: it is {row.name} of the stack {row.stack}"
+            for row in connection.execute(query)
+        ]
+    raise_all(faults)

@@ -1,0 +1,82 @@
+"""Finding out how a stack's things stand now."""
+
+from collections.abc import Awaitable, Callable, Iterable
+
+from tradewind.errors import Invalid, TradewindError
+from tradewind.stacks.instances import Instance
+from tradewind.stacks.plans import ResourceChange, ShownPlan
+from tradewind.stacks.running import showing
+from tradewind.stacks.running.crew import Crew
+from tradewind.stacks.running.walking import walk
+
+MAX_SHOWN = 30
+
+
+def raise_all(faults: list[str]) -> None:
+    if faults:
+        more = [f"and {len(faults) - MAX_SHOWN:,} more"] * (len(faults) > MAX_SHOWN)
+        raise Invalid("\n".join(sorted(faults)[:MAX_SHOWN] + more))
+
+
+async def _for_each(
+    crew: Crew, held: Iterable[Instance], visit: Callable[[Instance], Awaitable[None]]
+) -> None:
+    by_mark, faults = {instance.mark: instance for instance in held}, list[str]()
+
+    async def guarded(mark: str) -> bool:
+        instance = by_mark[mark]
+        try:
+            async with crew.hand(instance).turn():
+                if len(faults) <= MAX_SHOWN:  # each may have taken all the patience
+                    await visit(instance)
+        except TradewindError as error:
+            faults.append(f"{instance.name}: cannot be read: {error}")
+        return True
+
+    await walk(dict.fromkeys(by_mark, ()), guarded)
+    raise_all(faults)
+
+
+async def refresh(crew: Crew) -> list[Instance]:
+    """Returns those that are gone, which it drops."""
+    ledger, gone = crew.ledger, list[Instance]()
+
+    async def read(instance: Instance) -> None:
+        hand = crew.hand(instance)
+        if not instance.physical:
+            earlier = instance.message
+            await hand.settle_doubt("its create gave no answer")
+            instance.message = instance.message and (earlier or instance.message)
+        elif not (found := await hand.call(hand.driver.read, instance.physical)):
+            ledger.drop(instance)
+            gone.append(instance)
+        elif found != instance.physical:
+            instance.physical = found
+            ledger.put(instance)
+
+    await _for_each(crew, ledger.instances.values(), read)
+    return sorted(gone, key=lambda instance: instance.name)
+
+
+async def drift(crew: Crew) -> ShownPlan:
+    """How they differ from what was last applied."""
+    found: list[ResourceChange] = [
+        showing.entry(one, "missing") for one in await refresh(crew) if not one.is_former
+    ]
+    held = [one for one in crew.ledger.instances.values() if not (one.is_former and one.physical)]
+
+    async def compare(instance: Instance) -> None:
+        if not instance.physical:
+            found.append(showing.entry(instance, "blocked", message=instance.message))
+        elif instance.state != "imported":
+            proposal = await crew.hand(instance).plan(instance.physical)
+            # From what was applied to what is there, which is the reverse of a repair.
+            drifted = [type(one)(one.path, one.after, one.before) for one in proposal.changes]
+            if changes := showing.changes(drifted, [*instance.secrets, *proposal.secrets]):
+                found.append(showing.entry(instance, "drifted", changes=changes))
+
+    missing = len(found)
+    await _for_each(crew, held, compare)
+    return ShownPlan(
+        changes=sorted(found, key=lambda one: one.name), unchanged=len(held) + missing - len(found)
+    )

@@ -1,0 +1,44 @@
+"""Keeping secrets out of what is shown."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+from tradewind.documents.scalars import as_text
+from tradewind.stacks.templates.values import UNKNOWN, Call, Secret, mapped
+
+HIDDEN = "(hidden)"
+# A shorter one is in most texts by chance, so it counts only where it stands alone.
+_SHORTEST_IN_TEXT = 4
+
+
+def holds(leaf: Any, secrets: Collection[str]) -> bool:
+    if not secrets or not isinstance(leaf, str | int | float):
+        return False
+    text = as_text(leaf)
+    return text in secrets or any(one in text for one in _spellings(secrets))
+
+
+def masked(value: Any, secrets: Collection[str] = ()) -> Any:
+    """Plain JSON."""
+
+    def mask(leaf: Any) -> Any:
+        if leaf is UNKNOWN or type(leaf) is Call:
+            return UNKNOWN.value
+        return HIDDEN if type(leaf) is Secret or holds(leaf, secrets) else leaf
+
+    return mapped(value, mask)
+
+
+def scrubbed(text: str, secrets: Collection[str]) -> str:
+    for secret in sorted(_spellings(secrets), key=len, reverse=True):
+        text = text.replace(secret, HIDDEN)
+    for secret in filter(None, secrets):
+        text = text.replace(f'"{secret}"', HIDDEN).replace(f"'{secret}'", HIDDEN)
+    return text
+
+
+def _spellings(secrets: Collection[str]) -> set[str]:
+    """Outside systems quote a value as JSON does."""
+    long = [secret for secret in secrets if len(secret) >= _SHORTEST_IN_TEXT]
+    return {*long, *(json.dumps(secret)[1:-1] for secret in long)}

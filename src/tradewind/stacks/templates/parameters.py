@@ -1,0 +1,163 @@
+"""Parameters: how they are declared, and what values they take."""
+
+import json
+import re
+from typing import Any
+
+import regex
+from msgspec import Struct
+
+from tradewind.documents.scalars import as_text, resolve
+from tradewind.errors import Invalid
+from tradewind.stacks.templates.nodes import Node
+
+_LISTED = r"CommaDelimitedList|List<(String|Number|AWS::[\w:]+)>"
+_STORED = r"AWS::SSM::Parameter::Value<(.+)>"
+_TYPES = ("String", "Number", "Boolean", "Json", "CommaDelimitedList", "List<Number>")
+_BOUNDS = ("MinLength", "MaxLength", "MinValue", "MaxValue")
+_FIELDS = ("Type", "Default", "Description", "NoEcho", "AllowedValues", "AllowedPattern")
+MATCH_SECONDS = 0.2
+MAX_PATTERN, MAX_REPEATS = 5000, 100_000
+
+
+class Parameter(Struct, omit_defaults=True):
+    type: str = "String"
+    default: Any = None
+    description: str = ""
+    no_echo: bool = False
+    allowed: list[str] = []
+    pattern: str = ""
+    # By their names in a template.
+    bounds: dict[str, float] = {}
+    explanation: str = ""
+
+    @property
+    def stored_type(self) -> str | None:
+        """If its value is the name of an entry in AWS's parameter store, the type of that."""
+        return (found := re.fullmatch(_STORED, self.type)) and found[1]
+
+
+def declared(node: Node) -> Parameter:
+    node.only(*_FIELDS, *_BOUNDS, "ConstraintDescription")
+    parameter = Parameter(
+        type=node["Type"].text() or "String",
+        default=node["Default"].value,
+        description=node["Description"].text(""),
+        no_echo=node["NoEcho"].text("").lower() in ("true", "yes", "on", "y", "1"),
+        allowed=[item.text() for item in node["AllowedValues"].elements()],
+        pattern=node["AllowedPattern"].text(""),
+        bounds={name: _bound(node[name]) for name in _BOUNDS if node[name]},
+        explanation=node["ConstraintDescription"].text(""),
+    )
+    if (
+        node["NoEcho"]
+        and not parameter.no_echo
+        and node["NoEcho"].text().lower() not in ("false", "no")
+    ):
+        node["NoEcho"].fail("expected true or false")
+    kind = parameter.type
+    if kind not in _TYPES and not re.fullmatch(f"{_LISTED}|{_STORED}|AWS::[\\w:]+", kind):
+        node["Type"].fail(f"there is no type {kind}{node.hint(kind, _TYPES)}")
+    try:
+        _matches(parameter.pattern, "")
+    except Invalid as error:
+        node["AllowedPattern"].fail(str(error))
+        parameter.pattern = ""
+    try:
+        # An empty default is the usual way to say that there is none.
+        if parameter.default not in (None, ""):
+            checked(parameter, parameter.default)
+    except Invalid as error:
+        node["Default"].fail(str(error))
+    return parameter
+
+
+def checked(parameter: Parameter, given: Any) -> Any:
+    """The value in the parameter's type. No error quotes it, since it may be secret."""
+    if parameter.type == "Json":
+        return _bounded(parameter, _json(given))
+    if not re.fullmatch(_LISTED, parameter.type):
+        return _scalar(parameter, given)
+    if not isinstance(given, list):
+        given = [item.strip() for item in _text(given).split(",")]
+    return [_scalar(parameter, item) for item in given]
+
+
+def _scalar(parameter: Parameter, given: Any) -> Any:
+    text = _text(given)
+    if parameter.type == "Boolean":
+        if text.lower() not in ("true", "false"):
+            raise Invalid("it must be true or false")
+        text = text.lower()
+    if parameter.allowed and text not in parameter.allowed:
+        raise _refusal(parameter, f"it must be one of {', '.join(parameter.allowed[:30])}")
+    if parameter.pattern and not _matches(parameter.pattern, text):
+        raise _refusal(parameter, f"it must match {parameter.pattern}")
+    if "Number" not in parameter.type:
+        return text == "true" if parameter.type == "Boolean" else _bounded(parameter, text)
+    if not re.fullmatch(r"[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", text):
+        raise Invalid("it must be a number")
+    _bounded(parameter, float(text))
+    return number if as_text(number := resolve(text)) == text else text
+
+
+def _bounded(parameter: Parameter, value: Any) -> Any:
+    has_length = isinstance(value, str | list | dict)
+    size, measure = (len(value), "Length") if has_length else (value, "Value")
+    subject = "its length" if has_length else "it"
+    if size is not None and size < (least := parameter.bounds.get(f"Min{measure}", size)):
+        raise _refusal(parameter, f"{subject} must be at least {least:.15g}")
+    if size is not None and size > (most := parameter.bounds.get(f"Max{measure}", size)):
+        raise _refusal(parameter, f"{subject} must be at most {most:.15g}")
+    return value
+
+
+def _matches(pattern: str, text: str) -> bool:
+    """Patterns look ahead, so they may backtrack, and `re` cannot be given a time limit."""
+    if len(pattern) > MAX_PATTERN or _unrolled_size(pattern) > MAX_REPEATS:
+        raise Invalid("the pattern is too large")
+    try:
+        return bool(regex.fullmatch(pattern, text, timeout=MATCH_SECONDS, concurrent=True))
+    except (regex.error, RecursionError) as error:
+        raise Invalid(f"not a regular expression: {error}") from None
+    except TimeoutError:
+        raise Invalid("its pattern takes too long to match") from None
+
+
+def _unrolled_size(pattern: str) -> int:
+    """`regex` writes out each counted repeat, so `((a{999}){999}){999}` would fill the memory."""
+    sizes, last = [0], 1
+    for token, count in re.findall(r"(?s)(\\.|\[\^?.(?:\\.|[^]])*\]|\{([0-9]{1,18})|.)", pattern):
+        if token == "(":
+            sizes.append(0)
+        elif count:
+            sizes[-1] += (last := last * max(int(count), 1))
+        else:
+            last = sizes.pop() if token == ")" and len(sizes) > 1 else 1
+            sizes[-1] += last
+    return sum(sizes)
+
+
+def _text(given: Any) -> str:
+    if not isinstance(given, str | int | float):
+        raise Invalid("it must be one plain value")
+    return as_text(given)
+
+
+def _json(given: Any) -> Any:
+    try:
+        return json.loads(given, parse_constant=int) if isinstance(given, str) else given
+    except ValueError, RecursionError:
+        raise Invalid("it must be JSON") from None
+
+
+def _bound(node: Node) -> float:
+    try:
+        return float(node.text())
+    except ValueError:
+        node.fail("expected a number")
+        return 0
+
+
+def _refusal(parameter: Parameter, cause: str) -> Invalid:
+    return Invalid(f"{cause} ({parameter.explanation})" if parameter.explanation else cause)
