@@ -1,6 +1,8 @@
 """Answering the server's questions: what would change, what would be applied, what went wrong."""
 
-from tradewind.agent import check_jobs, hooks, tasks
+import msgspec
+
+from tradewind.agent import check_jobs, errands, hooks, tasks
 from tradewind.agent.assessment import Assessment, secrets_of
 from tradewind.agent.context import Context
 from tradewind.agent.installation import Installation
@@ -13,6 +15,7 @@ from tradewind.kube.diff import changed_fields
 from tradewind.kube.errors import Rejected, UnknownKind
 from tradewind.kube.objects import SECRET, Json, Key, Ref, describe, is_crd
 from tradewind.kube.stages import each
+from tradewind.protocol.errands import Errand
 from tradewind.protocol.messages import Inputs, Question
 from tradewind.render.objects import masker_of
 
@@ -34,6 +37,8 @@ async def answer(context: Context, installation: Installation, question: Questio
             return await check_jobs.run(context, installation, inputs.policy, question.job)
         case (("start task" | "look task" | "stop task"), Inputs() as inputs) if question.job:
             return await tasks.run(context, question.topic.split()[0], inputs.policy, question.job)
+        case "errand", _:
+            return await errands.run(context, msgspec.convert(question.job, Errand))
         case "logs", _:
             return await logs(context, installation)
         case "ping", _:

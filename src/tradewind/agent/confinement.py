@@ -89,6 +89,13 @@ class Confinement:
         )
         return replace(self._cluster, client=client)
 
+    async def enter_for_kind(self, kind: str) -> Cluster:
+        """The cluster for one who may write this cluster-scoped kind, and has no namespace."""
+        group = await self._group_for(kind, ())
+        granted_by = self._role_changed + GRANT_SECONDS
+        client = self._cluster.client.acting_as(group, (group,), granted_by=granted_by)
+        return replace(self._cluster, client=client)
+
     async def enter_for_lookups(self, policy: Policy) -> Cluster:
         """As `enter`, for helm: it may look up any kind, and does not wait for a new grant."""
         if not policy.cluster_wide:

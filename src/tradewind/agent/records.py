@@ -146,7 +146,7 @@ class RecordFile:
 
     @property
     def _head_name(self) -> str:
-        return f"service.{self._service}"
+        return _head_of(self._service)
 
     def _part_name(self, blob: Blob, number: int) -> str:
         return f"part.{self._service}.{blob.digest}.{number}"
@@ -204,6 +204,14 @@ async def load_all(client: Client) -> AsyncIterator[tuple[str, RecordFile]]:
                     f"Secret {HOME}/{name} is damaged ({error}); restore or delete it"
                 ) from None
             yield service, RecordFile(client, service, record)
+
+
+async def has_record(client: Client, service: str) -> bool:
+    return bool(await client.get(f"{SECRETS}/{_head_of(service)}", accept=METADATA))
+
+
+def _head_of(service: str) -> str:
+    return f"service.{service}"
 
 
 async def ensure_home(client: Client) -> None:

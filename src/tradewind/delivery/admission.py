@@ -39,7 +39,7 @@ def check_record(connection: sa.Connection, record: ServiceRecord, caller: Calle
     if not caller.admin:
         _check_grants(connection, record, stored, require_owner(connection, record, caller))
         if not stored or stored.namespace != record.namespace:
-            _check_neighbours(connection, record, caller)
+            check_neighbours(connection, record.namespace, caller, "a service")
         if stored:
             _check_groups(connection, record, stored, caller)
         else:
@@ -74,11 +74,11 @@ def _check_grants(
         )
 
 
-def _check_neighbours(connection: sa.Connection, record: ServiceRecord, caller: Caller) -> None:
-    """Services that share a namespace can read each other's Secrets."""
+def check_neighbours(connection: sa.Connection, namespace: str, caller: Caller, what: str) -> None:
+    """Those who share a namespace can read each other's Secrets."""
     for other in catalog.records(connection):
-        if other.namespace == record.namespace:
-            action = f"put a service beside {other.name}, in the namespace {other.namespace}"
+        if other.namespace == namespace:
+            action = f"put {what} beside {other.name}, in the namespace {other.namespace}"
             caller.require("owner", action, among=other.owners, service=other.name)
 
 

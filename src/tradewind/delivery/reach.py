@@ -46,7 +46,7 @@ def _fitting(record: ServiceRecord, grants: Sequence[Grant]) -> tuple[list[Grant
         return [], "only an administrator grants `clusterWide`"
     if record.adopt and record.cluster_kinds:
         return [], "only an administrator grants `adopt` together with `clusterKinds`"
-    if not (found := [grant for grant in grants if _has_namespace(grant, record.namespace)]):
+    if not (found := [grant for grant in grants if has_namespace(grant, record.namespace)]):
         return [], f"no grant of the team has the namespace {record.namespace}"
     found = [grant for grant in found if any(fnmatchcase(record.name, p) for p in grant.services)]
     if not found:
@@ -56,7 +56,7 @@ def _fitting(record: ServiceRecord, grants: Sequence[Grant]) -> tuple[list[Grant
     return found, f"no grant of the team has both that namespace and the kinds {kinds}"
 
 
-def _has_namespace(grant: Grant, namespace: str) -> bool:
+def has_namespace(grant: Grant, namespace: str) -> bool:
     if namespace.startswith("kube-") or namespace == HOME:  # no pattern is meant for these
         return namespace in grant.namespaces
     return any(fnmatchcase(namespace, pattern) for pattern in grant.namespaces)

@@ -19,7 +19,7 @@ from tradewind.kube.objects import (
     is_set,
     with_metadata,
 )
-from tradewind.kube.ownership import MANAGER_PREFIX, entries, fields_of, take_over
+from tradewind.kube.ownership import fields_of, holding_stack, services_of, take_over
 from tradewind.kube.yielding import Yielding, overlay
 
 RECREATE = "tradewind/recreate"
@@ -34,12 +34,18 @@ _IMMUTABLE = re.compile(
 class Immutable(Invalid):
     """The change needs the object to be deleted and made again."""
 
+    def __init__(self, message: str, fields: list[str]) -> None:
+        super().__init__(message)
+        self.fields = fields
+
 
 @dataclass(frozen=True)
 class Applier:
     cluster: Cluster
     yielding: Yielding
     adopt: bool = False
+    # Otherwise only the metadata comes back, of a kind that has no status.
+    reads_back: bool = False
 
     @property
     def manager(self) -> str:
@@ -51,9 +57,9 @@ class Applier:
         try:
             for _ in range(TRIES):
                 try:
-                    # No object has version 1, so this creates or conflicts: an atomic check.
-                    new = with_metadata(item, resourceVersion="1") if is_new else None
-                    return await self._send(new or await self._yielded(item))
+                    if is_new:
+                        return await self.create(item)
+                    return await self._send(await self._yielded(item))
                 except Rejected as error:
                     if error.code == 409 and is_new:
                         is_new = not await self.claim(ref)
@@ -62,6 +68,10 @@ class Applier:
             raise Unavailable("it keeps changing while we apply it")
         except TradewindError as error:
             raise about(ref, error) from None
+
+    async def create(self, item: Json) -> Json:
+        """No object has version 1, so this creates or conflicts: an atomic check."""
+        return await self._send(with_metadata(item, resourceVersion="1"))
 
     async def dry_run(self, item: Json) -> Json:
         """What the object would become."""
@@ -90,7 +100,7 @@ class Applier:
         if (live := await self.cluster.get(ref, metadata_only=True)) is None:
             return False
         if ref.group_kind != NAMESPACE and not fields_of(live, self.manager):
-            if not self.adopt:
+            if not self.adopt or holding_stack(live):
                 raise not_ours(live)
             await take_over(self.cluster, ref, self.manager)
         return True
@@ -114,7 +124,7 @@ class Applier:
             item,
             query=query | {"dryRun": "All"} if dry_run else query,
             content_type=APPLY,
-            accept=JSON if dry_run or health.has_status(ref) else METADATA,
+            accept=JSON if dry_run or self.reads_back or health.has_status(ref) else METADATA,
         )
         return live | {"apiVersion": ref.api_version, "kind": ref.kind}
 
@@ -138,10 +148,10 @@ def may_recreate(item: Json) -> bool:
 
 
 def not_ours(live: Json) -> Conflict:
-    managers = (entry["manager"] for entry in entries(live))
-    former = next((m for m in managers if m.startswith(MANAGER_PREFIX)), "")
-    if former:
-        owner = f"was left by the service {former.removeprefix(MANAGER_PREFIX)}"
+    if stack := holding_stack(live):
+        return Conflict(f"{Ref.of(live)}: it already exists and belongs to the stack {stack}")
+    if former := services_of(live):
+        owner = f"was left by the service {former[0]}"
     elif release := annotation(live, "meta.helm.sh/release-name"):
         owner = f"belongs to the Helm release {release}"
     else:
@@ -153,15 +163,15 @@ def not_ours(live: Json) -> Conflict:
 
 def _immutable(item: Json, error: Rejected) -> Immutable | None:
     """Not every invalid object is an immutable one: deleting it would not help, only harm."""
-    causes = [cause.get("message", "") for cause in error.causes]
-    fixed = [cause for cause in causes if _IMMUTABLE.search(cause)]
+    fixed = [str(c.get("field")) for c in error.causes if _IMMUTABLE.search(c.get("message", ""))]
     if error.code != 422 or not fixed:
         return None
-    if len(fixed) < len(causes) and is_set(item, RECREATE):
+    if len(fixed) < len(error.causes) and is_set(item, RECREATE):
         return None
+    advice = f'to delete and recreate it, annotate it `{RECREATE}: "true"`'
     if Ref.of(item).group_kind in HOLDS_DATA:
-        return Immutable(f"{error}; a {item['kind']} is never recreated, as its data would be lost")
-    return Immutable(f'{error}; to delete and recreate it, annotate it `{RECREATE}: "true"`')
+        advice = f"a {item['kind']} is never recreated, as its data would be lost"
+    return Immutable(f"{error}; {advice}", fixed)
 
 
 def _stale_defaults(item: Json, error: Rejected) -> Json | None:

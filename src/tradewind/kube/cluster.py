@@ -44,8 +44,9 @@ class Discovery:
         advice = "; if it is a custom kind, name the service with its CRD in `dependsOn`"
         if "." not in api_version:
             advice = "; Kubernetes may have removed this version of the API"
+        hint = near_miss(kind, served)
         raise UnknownKind(
-            f"the cluster does not serve {kind} in {api_version}{near_miss(kind, served) or advice}"
+            f"the cluster does not serve {kind} in {api_version}{hint}", "" if hint else advice
         )
 
     def forget(self, api_version: str) -> None:
@@ -64,6 +65,17 @@ class Discovery:
                 if not (resource := await self.resource(versions[0], kind)).namespaced:
                     found.add((group, resource.plural))
         return found
+
+    async def namespaced(self) -> list[tuple[str, str]]:
+        """Each kind that can be listed in a namespace, with an API version that serves it."""
+        found: dict[tuple[str, str], str] = {}
+        for group, versions in ({"": ["v1"]} | await self.groups()).items():
+            for version in versions:
+                listing = await self._client.get(_prefix(version)) or {}
+                for entry in listing.get("resources") or []:
+                    if entry["namespaced"] and {"list", "delete"} <= set(entry["verbs"]):
+                        found.setdefault((group, entry["kind"]), version)
+        return [(version, kind) for (_, kind), version in found.items()]
 
     async def served_as(self, ref: Ref) -> Ref | None:
         """The same object under a version that the cluster serves now, if there is one."""

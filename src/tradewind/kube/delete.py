@@ -37,6 +37,6 @@ async def wait_gone(cluster: Cluster, ref: Ref) -> None:
         await asyncio.sleep(pause)
 
 
-async def delete_and_wait(cluster: Cluster, ref: Ref) -> None:
-    await delete(cluster, ref)
+async def delete_and_wait(cluster: Cluster, ref: Ref, *, uid: str | None = None) -> None:
+    await delete(cluster, ref, uid=uid)
     await wait_gone(cluster, ref)

@@ -23,6 +23,11 @@ class Rejected(TradewindError):
 class UnknownKind(Invalid):
     """The cluster does not serve this kind at this version."""
 
+    def __init__(self, cause: str, advice: str = "") -> None:
+        """The advice is for a service's owners."""
+        super().__init__(cause + advice)
+        self.cause = cause
+
 
 def from_response(code: int, body: bytes) -> TradewindError:
     try:

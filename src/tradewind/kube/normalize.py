@@ -26,7 +26,7 @@ def normalize(item: Json, service: str) -> None:
     owner = "shared" if kind == NAMESPACE else service
     metadata["labels"] = {**(metadata.get("labels") or {}), LABEL: owner}
     if kind == SECRET:
-        _fold_string_data(item)
+        fold_string_data(item)
     elif kind == JOB and (ttl := dig(item, "spec", "ttlSecondsAfterFinished")) is not None:
         if not isinstance(ttl, int):
             raise Invalid(f"{describe(item)}: spec.ttlSecondsAfterFinished must be a number")
@@ -38,7 +38,7 @@ def normalize(item: Json, service: str) -> None:
         _last_env_wins(item.get("spec"))
 
 
-def _fold_string_data(secret: Json) -> None:
+def fold_string_data(secret: Json) -> None:
     """The server moves `stringData` to `data`, where we would not own it and could not drop it."""
     sections = {
         "data": secret.get("data") or {},

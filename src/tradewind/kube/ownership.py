@@ -9,11 +9,14 @@ from tradewind.errors import Unavailable
 from tradewind.kube.client import MERGE, METADATA
 from tradewind.kube.cluster import Cluster
 from tradewind.kube.errors import Rejected, about
-from tradewind.kube.objects import Json, Ref, maps
+from tradewind.kube.objects import Json, Ref, annotation, maps
 
 MANAGER_PREFIX = "tradewind:"
 # The label only narrows our watches. Controllers copy labels, so it never proves ownership.
 LABEL = "tradewind/service"
+STACK_MANAGER = "tradewind-stack"
+# An annotation like `shop/MARK`, or `shop/retained` once that stack has let go of the object.
+STACK, RETAINED = "tradewind/stack", "retained"
 # Tools whose fields become ours on adoption, so that a later version can remove them.
 # Not `kubectl-patch`, `-edit` or `-rollout`: dropping what they set loses data or restarts pods.
 _DEPLOY_TOOLS = re.compile(
@@ -25,6 +28,23 @@ _TRIES = 10
 
 def manager_of(service: str) -> str:
     return MANAGER_PREFIX + service
+
+
+def stack_of(live: Json) -> tuple[str, str]:
+    """The stack's name and its mark, if it has any."""
+    stack, _, mark = annotation(live, STACK).partition("/")
+    return stack, mark
+
+
+def holding_stack(live: Json) -> str:
+    stack, mark = stack_of(live)
+    return "" if mark == RETAINED else stack
+
+
+def services_of(live: Json) -> list[str]:
+    """Those that have applied it. They may have been removed since."""
+    managers = (entry["manager"] for entry in entries(live))
+    return [one.removeprefix(MANAGER_PREFIX) for one in managers if one.startswith(MANAGER_PREFIX)]
 
 
 def entries(live: Json) -> list[Json]:

@@ -43,6 +43,7 @@ Topic = Literal[
     "start task",
     "look task",
     "stop task",
+    "errand",
     "logs",
     "ping",
     "inventory",
@@ -177,6 +178,7 @@ class Question(Struct, tag=True):
     topic: str
     service: str
     inputs: Inputs | None = None
+    # A Job or, for a stack, an `Errand`.
     job: dict[str, Any] | None = None
     # As in an assignment. Only a rehearsal has one, since it shows nobody what it renders.
     parcel: bytes = b""

@@ -1,0 +1,36 @@
+"""What a stack asks of a cluster about one object, and the answer."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+# `scope` tells whether the kind has namespaces. `try` is a dry run, and `judge` adds health.
+Verb = Literal["scope", "look", "try", "judge", "create", "update", "release", "delete"]
+
+
+class Errand(Struct, frozen=True, omit_defaults=True):
+    verb: Verb
+    # The whole manifest for `try`, `create` and `update`. Others need only what names it.
+    item: dict[str, Any]
+    stack: str
+    mark: str
+    # Of the object that the stack holds, if it holds one.
+    uid: str = ""
+    # A team's stack, which gets the rights for this one namespace or cluster-scoped kind.
+    is_confined: bool = True
+    makes_namespace: bool = False
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    live: dict[str, Any] | None = None
+    is_ours: bool = False
+    # Who else has it, like `the service billing`.
+    owner: str = ""
+    # None if the cluster does not serve the kind, and then `message` says so.
+    is_namespaced: bool | None = None
+    # What a dry run gave, if one was possible, or else the fields that cannot change.
+    tried: dict[str, Any] | None = None
+    immutable: list[str] = []
+    # `missing` is for a create that has not found its namespace or its kind.
+    state: Literal["done", "waiting", "missing", "refused", "unavailable"] = "done"
+    message: str = ""
