@@ -1,0 +1,1 @@
+"""`AWS::*` types, through the Cloud Control API."""
