@@ -16,7 +16,7 @@ test: $(PAGES) $(UI_TOOLS)
 
 test-slow: $(PAGES) $(UI_TOOLS) .venv/slow-tests
 	$(BIN)/pytest -m slow -n 2 --dist worksteal
-	TRADEWIND_EXAMPLES=150 $(BIN)/pytest -n 2 tests/delivery/test_properties.py tests/delivery/test_releases.py tests/delivery/test_grants.py
+	TRADEWIND_EXAMPLES=150 $(BIN)/pytest -n 2 tests/delivery/test_properties.py tests/delivery/test_releases.py tests/delivery/test_grants.py tests/stacks/test_properties.py
 
 # A namespace of its own lets it mount the small disk that it fills, without being root.
 test-faults: .venv/installed
@@ -51,6 +51,7 @@ benchmark: $(PAGES)
 	$(BIN)/python benchmarks/pages.py
 	$(BIN)/python benchmarks/workloads.py
 	$(BIN)/python benchmarks/pipelines.py
+	$(BIN)/python benchmarks/stacks.py
 
 $(PAGES): $(shell find ui/src ui/index.html ui/vite.config.ts -type f) $(UI_TOOLS)
 	$(NPM) run build

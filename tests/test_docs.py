@@ -21,6 +21,9 @@ from tradewind.delivery.release_file import Release
 from tradewind.documents.models import ModelFile
 from tradewind.programs import program
 from tradewind.sandbox.processes import free_ports
+from tradewind.stacks.drivers.registry import schema_of
+from tradewind.stacks.templates.files import Bundle, Files
+from tradewind.stacks.templates.validation import validate
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -70,6 +73,14 @@ def test_the_files_load(tmp_path):
             else:
                 document.parse_kind(Connection, Freeze, Grant, Release)
     assert kinds == {"Service", "Connection", "Freeze", "Grant", "Release"}
+
+
+def test_the_templates_are_valid():
+    texts = [block for page in PAGES for block in blocks(page, "yml")]
+    texts += [path.read_text() for path in (ROOT / "examples/stacks").glob("*.yaml")]
+    assert len(texts) > 5
+    for text in texts:
+        assert validate(Files.of(Bundle("t", {"t": text})), "t", {}, schema_of)["resources"]
 
 
 async def test_the_plug_in_example_runs():

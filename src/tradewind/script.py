@@ -140,6 +140,20 @@ class Run:
         """Rolls out a release, whose steps are those of a release file."""
         self._order("release", name, options, {"steps": steps})
 
+    def stack(
+        self,
+        name: str,
+        stack: str,
+        params: dict[str, Any] | None = None,
+        template: str | dict[str, Any] | None = None,
+        like: str | None = None,
+        destroy: bool = False,
+        **options: Unpack[Options],
+    ) -> None:
+        """Applies a stack, with its own template unless given one, or that of the stack `like`."""
+        asked = {"stack": stack, "params": params or {}, "template": template, "like": like}
+        self._order("stack", name, options, asked | {"destroy": destroy})
+
     def sleep(self, name: str, duration: str) -> None:
         self._order("sleep", name, {"timeout": duration}, {})
 

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 
 
 async def carry_out(podium):
-    errands = Errands(podium.desk.database, None)
+    errands = Errands(podium.desk.database, podium.desk.key, None)
     while podium.errands:
         if message := await errands.run(podium.errands.pop(0), asyncio.get_running_loop().time()):
             podium.post(message)

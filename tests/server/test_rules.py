@@ -41,13 +41,14 @@ ALLOWED = {
     "administrator": ["administrator"],
 }
 WRITES = {
-    "anyone": r"login/.*|hooks/.*",
+    "anyone": r"login/.*|hooks/.*|signals/.*",
     "viewer": r"session(/links)?",
     "deployer": r"services/.*|rollouts/.*|releases|runs/.*|channels/.*",
-    "owner": r"publications|config|sources/.*|pipelines.*|inbox/.*",
+    "owner": r"publications|config|sources/.*|pipelines.*|inbox/.*|stack.*",
 }
 READS = {
-    "anyone": r"/healthz|/readyz|login/.*",
+    "anyone": r"/healthz|/readyz|login/.*|signals/.*",
+    "owner": r"stacks/.*/template",
     "deployer": r".*/(logs|rollback)",
     "administrator": r"audit|tokens",
 }
@@ -131,6 +132,11 @@ def test_each_route_admits_only_those_whom_its_rule_names(scene):
                 and (role == "anyone" or name in HOLDERS)
             ):
                 continue  # by a secret, or by a pipeline's own owners: see tests/pipelines
+            if path.startswith("signals/") or (
+                role == "owner" and "stack" in path and name in HOLDERS
+            ):
+                continue  # by a proof, or by a stack's own owners: see tests/stacks
+            names |= {"stack": "gone", "operation_id": 1}
             names |= {"run_id": 1, "event_id": 1, "pipeline": "gone", "channel": "gone"}
             names["rollout_id"] = app.start()["id"] if "{rollout_id}" in path else 0
             if path in ("login/browser", "news") and name in ALLOWED[role]:

@@ -52,7 +52,7 @@ async def test_a_rollback_deletes_neither_an_import_nor_what_is_retained(yard, w
     kept = {
         "T": toy(Name="t"),
         "Net": toy(),
-        "Kept": toy("Net", Name="k", attributes={"DeletionPolicy": "Retain"}),
+        "Kept": toy(Name="k", attributes={"DeletionPolicy": "Retain", "DependsOn": "Net"}),
     }
     brief = toy(attributes={"DeletionPolicy": "RetainExceptOnCreate"})
     bad = toy("T", "Kept", "Brief", Fail="create")
@@ -60,7 +60,9 @@ async def test_a_rollback_deletes_neither_an_import_nor_what_is_retained(yard, w
         template(**kept, Brief=brief, Bad=bad), imports={"T": "theirs"}, ends="rolled_back"
     )
     assert world.by_resource().keys() == yard.ids().keys() == kept.keys()
-    assert (await yard.apply(template(**kept))).changes == []
+    assert actions(await yard.plan(template(**kept))) == {"T": "update"}
+    await yard.destroy()
+    assert world.by_resource().keys() >= {"T", "Kept"}
 
 
 async def test_an_apply_is_accepted_after_a_rollback_that_failed(yard, world):

@@ -1,5 +1,7 @@
 """Templates of the toy driver's things."""
 
+from pathlib import Path
+
 
 def ref(name):
     return {"Ref": name}
@@ -13,3 +15,9 @@ def toy(*needs, type="Thing", attributes=None, **properties):
 def template(outputs=None, parameters=None, **resources):
     outputs = {name: {"Value": value} for name, value in (outputs or {}).items()}
     return {"Parameters": parameters or {}, "Resources": resources, "Outputs": outputs}
+
+
+def lend_to_servers(monkeypatch, world):
+    """Those that are started after this have the toy driver."""
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "drivers"))
+    monkeypatch.setenv("TOY_WORLD", str(world))

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from tradewind.cli import stack_machines
 from tradewind.cli import stack_options as options
 from tradewind.cli import stack_reports as reports
 from tradewind.cli.options import Yes, confirm
@@ -27,6 +28,7 @@ from tradewind.client import Api
 from tradewind.errors import Conflict
 
 stack = typer.Typer(no_args_is_help=True, help="Create infrastructure from templates.")
+stack.add_typer(stack_machines.commands)
 
 
 @stack.command()

@@ -16,7 +16,20 @@ from tradewind.pipelines.language.graph import CALL, SCHEDULE
 
 OWN = "tradewind"
 RUN_ENDS = ("succeeded", "failed", "cancelled", "skipped")
+STACK_ENDS = tuple(
+    f"stack.{how}"
+    for how in (
+        "succeeded",
+        "destroyed",
+        "rolled_back",
+        "failed",
+        "uncertain",
+        "refused",
+        "cancelled",
+    )
+)
 OWN_EVENTS = (
+    *("stack.started", *STACK_ENDS),
     *EVENTS,
     *(f"run.{state}" for state in RUN_ENDS),
     *("version.published", "service.changed", "config.pushed"),

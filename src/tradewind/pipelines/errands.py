@@ -17,7 +17,9 @@ from tradewind.pipelines.language import orders
 from tradewind.pipelines.plugins import Job, JobSystem, Link, Report
 from tradewind.pipelines.systems.delivery import Delivery
 from tradewind.pipelines.systems.requests import Requests
+from tradewind.pipelines.systems.stacks import Stacks
 from tradewind.storage.database import Database
+from tradewind.storage.keys import ServerKey
 
 log = logging.getLogger(__name__)
 # For each connection, so that one that hangs holds up no other.
@@ -25,8 +27,10 @@ AT_ONCE, QUEUE_SECONDS = 32, 5
 
 
 class Errands:
-    def __init__(self, database: Database, ask_agent: Callable[..., Awaitable[Any]]) -> None:
-        self._database, self._ask_agent = database, ask_agent
+    def __init__(
+        self, database: Database, key: ServerKey, ask_agent: Callable[..., Awaitable[Any]]
+    ) -> None:
+        self._database, self._key, self._ask_agent = database, key, ask_agent
         self._places = defaultdict[tuple[str, bool], asyncio.Semaphore](
             lambda: asyncio.Semaphore(AT_ONCE)
         )
@@ -84,7 +88,8 @@ class Errands:
         if not kind:
             raise Invalid(f"{errand.to.name} is of the type {errand.to.type}, which runs no jobs")
         job = Job(str(step.token), path, params, step.ref, step.started_at or 0, step.cluster)
-        return kind(Link(errand.to, errand.caller, self._database, self._ask_agent)), job
+        link = Link(errand.to, errand.caller, self._database, self._ask_agent)
+        return Stacks(link, self._key) if isinstance(order, orders.Stack) else kind(link), job
 
 
 def answer(errand: Errand, report: Report) -> Message:

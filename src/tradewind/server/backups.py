@@ -23,6 +23,7 @@ from tradewind.events.log import append, event
 from tradewind.fleet.clusters import IS_ACTIVE, clusters
 from tradewind.private_files import put_in_place
 from tradewind.server.installation import Installation
+from tradewind.stacks.running import milestones
 from tradewind.storage import checksums
 from tradewind.storage.copying import replace_all, snapshot
 from tradewind.storage.database import Database, Transaction, cause_of, sqlite_url
@@ -110,6 +111,7 @@ def restore(
             replace_all(source, transaction, empty=_OF_RUNNING_SERVERS)
             recovery.begin(transaction, label.made_at)
             installation.prepare(transaction, key)
+            milestones.end_all(transaction, key)
             _let_operator_in(installation, transaction)
             made_at = backup.made_at.isoformat()
             append(transaction, event("recovery.restored", actor="(restore)", made_at=made_at))

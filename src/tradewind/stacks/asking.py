@@ -10,6 +10,7 @@ from tradewind.documents.models import Document
 from tradewind.stacks import requests
 from tradewind.stacks.requests import Kind, Request
 from tradewind.stacks.templates.files import MAX_BYTES, MAX_FILES, Bundle
+from tradewind.stacks.templates.values import leaves
 from tradewind.storage.database import Transaction
 from tradewind.storage.keys import ServerKey
 
@@ -57,6 +58,8 @@ class Asked(Document):
             raise ValueError("`destroy` is only for a plan")
         if self.template and sum(map(len, self.template.files.values())) > MAX_BYTES:
             raise ValueError(f"the template is larger than the limit of {MAX_BYTES >> 20} MiB")
+        if any(isinstance(leaf, int) and abs(leaf) >= 2**63 for leaf in leaves(self.parameters)):
+            raise ValueError("give a number of more than 63 bits as text")
         return self
 
     def submit(

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from msgspec import Struct
 
+from tradewind.errors import Conflict
 from tradewind.stacks import tables
 from tradewind.stacks.drivers.base import Physical
 from tradewind.stacks.templates.masking import scrubbed
@@ -106,3 +107,10 @@ def load(
     )
     ordered = query.order_by(*tables.resources.c["name", "mark"])
     return [unpack(key.decrypt(sealed), Instance) for sealed in connection.scalars(ordered)]
+
+
+def refuse_if_using(connection: sa.Connection, name: str) -> None:
+    """Without it, those things could be neither read nor deleted."""
+    query = sa.select(tables.resources.c.stack).filter_by(connection=name).distinct().limit(10)
+    if users := connection.scalars(query).all():
+        raise Conflict(f"these stacks hold things through {name}: {', '.join(sorted(users))}")

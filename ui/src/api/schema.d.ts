@@ -3160,7 +3160,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "job" | "jobs" | "wait" | "approval" | "request" | "call" | "deploy" | "release" | "sleep";
+            kind: "job" | "jobs" | "wait" | "approval" | "request" | "call" | "deploy" | "release" | "stack" | "sleep";
             /** Line */
             line: number;
             /** Subject */
@@ -4441,7 +4441,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "job" | "jobs" | "wait" | "approval" | "request" | "call" | "deploy" | "release" | "sleep";
+            kind: "job" | "jobs" | "wait" | "approval" | "request" | "call" | "deploy" | "release" | "stack" | "sleep";
             /** Member */
             member: number | null;
             /** Attempt */

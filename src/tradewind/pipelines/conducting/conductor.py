@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 from tradewind.connections.spec import EVENTS
 from tradewind.events import log
 from tradewind.pipelines import inbox, tables
-from tradewind.pipelines.channels import OWN
+from tradewind.pipelines.channels import OWN, STACK_ENDS
 from tradewind.pipelines.conducting import routing
 from tradewind.pipelines.conducting.books import Books
 from tradewind.pipelines.conducting.directory import Directory
@@ -23,6 +23,7 @@ from tradewind.pipelines.inbox import Message
 from tradewind.pipelines.language.graph import SCHEDULE
 from tradewind.pipelines.language.sandbox import Sandbox
 from tradewind.pipelines.scripts import next_time
+from tradewind.pipelines.systems import stacks
 from tradewind.pipelines.systems.delivery import report_of
 from tradewind.pipelines.tables import progress, steps
 from tradewind.storage.database import DATABASE_IS_AWAY, Database, Transaction, clock
@@ -33,6 +34,8 @@ BATCH = 250
 # What is left of its batch after this waits for the next round, so that errands go out in time.
 ROUND_SECONDS = 0.5
 ROLLOUT_ENDS = EVENTS[-5:]
+# These end steps, so they are heard though no pipeline listens.
+_ENDS = {*ROLLOUT_ENDS, *STACK_ENDS}
 _NEW = sa.select(tables.inbox).where(tables.inbox.c.id > sa.bindparam("cursor"))
 _NEW = _NEW.order_by(tables.inbox.c.id).limit(BATCH)
 _TIMERS = sa.select(*steps.c["due_at", "run_id", "number"]).where(steps.c.due_at.is_not(None))
@@ -182,12 +185,12 @@ class Conductor:
             inbox.post(transaction, posts)
 
     def _types(self) -> set[str]:
-        return self._directory.own_events.union(ROLLOUT_ENDS if self._directory.current else ())
+        return self._directory.own_events.union(_ENDS if self._directory.current else ())
 
     def _own_events(self, connection: sa.Connection, after: Progress) -> list[Message]:
         if not (self.has_log_news or self.listens_to - self._listened):
             return []
-        new, listened = self.listens_to - self._listened - {*ROLLOUT_ENDS}, self._directory.listened
+        new, listened = self.listens_to - self._listened - _ENDS, self._directory.listened
         self.has_log_news, self._listened = False, self.listens_to
         last, types = log.last_id(connection), self.listens_to
         found = (
@@ -231,6 +234,9 @@ def _as_message(one: log.Event) -> Message:
     message = Message(
         channel=f"{OWN}.{one.type}", sender=OWN, data=data, at=one.at.timestamp() + 0.001
     )
+    if one.type in STACK_ENDS:
+        ending = (one.data[name] for name in ("operation", "state", "message", "outputs"))
+        return inbox.with_report(message, stacks.report_of(*ending))
     if one.type not in ROLLOUT_ENDS:
         return message
     state = one.type.removeprefix("rollout.")

@@ -10,7 +10,9 @@ from tradewind import script as language
 from tradewind.errors import Invalid, near_miss
 from tradewind.storage.views import View
 
-Kind = Literal["job", "jobs", "wait", "approval", "request", "call", "deploy", "release", "sleep"]
+Kind = Literal[
+    "job", "jobs", "wait", "approval", "request", "call", "deploy", "release", "stack", "sleep"
+]
 CALL, SCHEDULE = "call", "schedule"
 # The parameter that says what a step is about.
 _SUBJECTS = {
@@ -19,6 +21,7 @@ _SUBJECTS = {
     "request": "connection",
     "call": "pipeline",
     "deploy": "service",
+    "stack": "stack",
     "sleep": "duration",
 }
 _OPTIONS = ("retries", "backoff", "timeout", "optional")

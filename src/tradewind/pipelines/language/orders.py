@@ -106,11 +106,19 @@ class Release(Order):
     steps: list[dict[str, Any]]
 
 
+class Stack(Order):
+    stack: _Line
+    params: dict[str, Any]
+    template: str | dict[str, Any] | None
+    like: _Line | None
+    destroy: bool
+
+
 class Sleep(Order):
     pass
 
 
-AnyOrder = Job | Jobs | Wait | Approval | Request | Call | Deploy | Release | Sleep
+AnyOrder = Job | Jobs | Wait | Approval | Request | Call | Deploy | Release | Stack | Sleep
 
 
 class Outcome[Asked = AnyOrder](Struct):

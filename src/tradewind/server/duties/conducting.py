@@ -29,7 +29,7 @@ class Conducting:
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._errands = Errands(server.database, server.hub.ask)
+        self._errands = Errands(server.database, server.key, server.hub.ask)
         self._conductor: Conductor | None = None
         self._has_news = asyncio.Event()
         self._thread = ThreadPoolExecutor(1)

@@ -16,6 +16,7 @@ from tradewind.errors import Invalid
 from tradewind.fleet import selectors
 from tradewind.server.context import Call, Paged
 from tradewind.server.rules import needs
+from tradewind.stacks import instances
 
 router = APIRouter(tags=["settings"])
 
@@ -83,6 +84,7 @@ def list_connections(call: Call, page: Paged) -> list[registry.ConnectionView]:
 @router.delete("/connections/{name}", **needs("administrator", "remove a connection"))
 def remove_connection(call: Call, name: str) -> Withdrawn:
     with call.write() as transaction:
+        instances.refuse_if_using(transaction.connection, name)
         registry.remove(transaction, name, key=call.server.key, actor=call.caller.name)
         return Withdrawn(warnings=granting.recheck(transaction, actor=call.caller.name))
 

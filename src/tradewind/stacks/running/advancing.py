@@ -109,7 +109,8 @@ class Advance:
             if (proposal := self._proposals.pop(name, None) or await hand.plan(None)).exists:
                 raise Conflict(f"it exists already; to take it over, apply with --import {name}=ID")
             instance.terms, instance.since = with_secrets(terms, proposal), time.time()
-            ledger.forget_signals(name)
+            if step.retires:  # they were for the old one
+                ledger.forget_signals(name)
             ledger.tell(name, "creating")
             for _ in range(MAX_TRIES):
                 ledger.put(instance, "creating")

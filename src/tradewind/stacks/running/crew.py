@@ -17,6 +17,7 @@ from tradewind.stacks.running.brake import Brake, Stopped
 from tradewind.stacks.running.ledger import Ledger, Suspended
 from tradewind.stacks.running.wiring import Wiring
 from tradewind.stacks.templates.masking import scrubbed
+from tradewind.stacks.templates.values import pack
 
 log = logging.getLogger(__name__)
 # For how long what is unavailable is tried again: while someone waits for a plan, and afterwards.
@@ -129,7 +130,10 @@ class Hand:
     ) -> Result:
         try:
             async with asyncio.timeout(self._seconds):
-                return await method(self.task, *arguments)
+                result = await method(self.task, *arguments)
+            if isinstance(result, Physical):
+                pack(result)  # or it would fail in the ledger, each time that is written
+            return result
         except TradewindError as error:
             self._secrets += error.physical.secrets if isinstance(error, Failed) else []
             error.args = (self.clean(str(error)),)

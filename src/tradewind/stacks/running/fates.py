@@ -12,8 +12,6 @@ _LIFT = "first apply it with `Protected: false`"
 
 def allow_replacement(old: Instance, why: Proposal) -> None:
     needs = f"a change of {', '.join(why.replaced_by)} needs a replacement"
-    if old.state == "imported":
-        raise Conflict(f"it differs from what would be imported: {needs}")
     if old.terms.is_protected:
         raise Conflict(f"{needs}, and it is protected; {_LIFT}")
 

@@ -45,6 +45,7 @@ class Ledger:
 
     def drop(self, instance: Instance) -> None:
         del self.instances[instance.mark]
+        self.forget_signals(instance.name)
         self._changed.add(instance.mark)
 
     def forget_signals(self, name: str) -> None:
@@ -77,7 +78,9 @@ class Ledger:
                 return
             marks = set(self._changed) if self.is_begun or begins else set()
             self._changed -= marks
-            news, names, self._news, self._unsignalled = self._news, self._unsignalled, [], set()
+            names = set(self._unsignalled) if marks else set()
+            self._unsignalled -= names
+            news, self._news = self._news, []
             rows = [
                 instances.row_of(self.instances[m], self.stack)
                 for m in marks & self.instances.keys()

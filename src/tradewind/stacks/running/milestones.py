@@ -3,20 +3,22 @@
 from dataclasses import dataclass
 from typing import Any
 
+import sqlalchemy as sa
 from msgspec.structs import replace
 
+from tradewind.errors import Invalid
 from tradewind.events.log import SERVER, append, event
 from tradewind.stacks import exports
 from tradewind.stacks.plans import Plan, ShownPlan
 from tradewind.stacks.store import Settings
-from tradewind.stacks.tables import operations, stacks
+from tradewind.stacks.tables import IS_OPEN, operations, resources, signals, stacks
 from tradewind.stacks.templates.masking import masked
 from tradewind.stacks.templates.values import pack
 from tradewind.storage.database import Transaction
 from tradewind.storage.keys import ServerKey
 
-# Those in which the stack is being changed.
-CHANGING = ("applying", "cleaning_up", "rolling_back")
+# They go into events, and to pipelines.
+MAX_OUTPUT_BYTES = 512 * 2**10
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Milestones:
 
     def keep(self, transaction: Transaction, plan: Plan, outputs: dict[str, Any]) -> None:
         """Makes the plan's template and parameters the stack's."""
+        if len(pack(outputs)) > MAX_OUTPUT_BYTES:
+            raise Invalid(f"its outputs are larger than the limit of {MAX_OUTPUT_BYTES >> 10} KiB")
         if self.kind != "destroy":
             sealed = self._sealed(transaction, pack(replace(plan.settings, outputs=outputs)))
             transaction.update(
@@ -80,14 +84,19 @@ class Milestones:
             transaction,
             ended_at=transaction.now,
             plan=None,
-            outputs={} if is_gone else outputs or {},
+            outputs=(outputs := {} if is_gone else outputs or {}),
         )
         if (self.kind, state) != ("plan", "succeeded"):
             self._set(transaction, request=None)
+        if state == "rolled_back":  # machines that are gone may have signalled what was never made
+            held = sa.select(resources.c.name).filter_by(stack=self.stack)
+            its = signals.delete().filter_by(stack=self.stack)
+            transaction.execute(its.where(signals.c.resource.not_in(held)))
         if is_gone:
             transaction.execute(stacks.delete().filter_by(name=self.stack))
         if self.kind in ("apply", "destroy"):
-            self._announce(transaction, "destroyed" if is_gone else state)
+            what = "destroyed" if is_gone else state
+            self._announce(transaction, what, state=state, message=message[:1000], outputs=outputs)
 
     def _set(self, transaction: Transaction, **values: Any) -> None:
         transaction.execute(operations.update().filter_by(id=self.id).values(**values))
@@ -95,10 +104,24 @@ class Milestones:
     def _sealed(self, transaction: Transaction, data: bytes) -> bytes:
         return self.key.encrypter(transaction.connection)(data)
 
-    def _announce(self, transaction: Transaction, what: str) -> None:
+    def _announce(self, transaction: Transaction, what: str, **more: Any) -> None:
         append(
             transaction,
             event(
-                f"stack.{what}", actor=SERVER, stack=self.stack, operation=self.id, kind=self.kind
+                f"stack.{what}",
+                actor=SERVER,
+                stack=self.stack,
+                operation=self.id,
+                kind=self.kind,
+                **more,
             ),
         )
+
+
+def end_all(transaction: Transaction, key: ServerKey) -> None:
+    """After a restore. They may have gone on since the backup, so to resume could repeat them."""
+    for row in transaction.execute(
+        sa.select(*operations.c["id", "stack", "kind"]).where(IS_OPEN)
+    ).all():
+        cause = "the server was restored from a backup; plan again before you apply"
+        Milestones(key, *row).end(transaction, "failed", cause)

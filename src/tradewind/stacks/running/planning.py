@@ -84,7 +84,8 @@ class Planner:
             ):
                 proposal = await self._crew.hand(found, new.terms).plan(found.physical)
                 if proposal.replaced_by:
-                    fates.allow_replacement(found, proposal)
+                    paths = ", ".join(proposal.replaced_by)
+                    raise Conflict(f"it differs from what would be imported, in {paths}")
                 return self._update(
                     new, found, replace(step, retires=current.mark if current else ""), proposal
                 )
@@ -119,8 +120,9 @@ class Planner:
             raise Conflict(f"it has a thing already, {current.shown_id}; add --forget {new.name}")
         for instance in doubted:
             self._crew.ledger.drop(instance)
-        # Until the apply has reached it, nothing may delete it.
+        # Until the apply has succeeded, nothing may delete what was there before the stack.
         terms = Terms(secrets=new.terms.secrets, deletion="Retain", replacement="Retain")
+        terms = doubted[0].terms if doubted else terms
         found = replace(
             new,
             state="imported",

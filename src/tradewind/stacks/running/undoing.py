@@ -58,7 +58,10 @@ async def undo(crew: Crew) -> list[str]:
 
 async def _restore(crew: Crew, instance: Instance, before: Before) -> None:
     ledger = crew.ledger
-    if before.state == "imported":  # nothing says how it was, and it keeps its stack
+    if before.state == "imported":  # nothing says how it was, so only its policies go back
+        policies = {"deletion": before.terms.deletion, "replacement": before.terms.replacement}
+        instance.terms = replace(instance.terms, **policies)
+        ledger.put(instance)
         return ledger.tell(instance.name, "kept", "it was imported")
     if not instance.was_updated:
         instance.terms = before.terms

@@ -121,7 +121,7 @@ def _resource(node: Node, parser: Parser) -> Resource:
     if node["CreationPolicy"]:
         node["CreationPolicy"].only("ResourceSignal", "AutoScalingCreationPolicy", "Fn::If")
     return Resource(
-        type=node["Type"].text(),
+        type=_type(node["Type"]),
         node=node,
         condition=parser.condition(node["Condition"]) if node["Condition"] else "",
         properties=parser.parse(node["Properties"]) or {},
@@ -133,6 +133,13 @@ def _resource(node: Node, parser: Parser) -> Resource:
         references=parser.references,
         nested=_nested_file(node),
     )
+
+
+def _type(node: Node) -> str:
+    if isinstance(node.value, dict) and node.value:
+        node.fail(f"{next(iter(node.value)).removeprefix('Fn::')} is not supported as a type")
+        return ""
+    return node.text()
 
 
 def _nested_file(resource: Node) -> str | None:
@@ -160,7 +167,11 @@ def _rule(node: Node, parser: Parser) -> Rule:
     node.only("RuleCondition", "Assertions")
     assertions = node["Assertions"].elements()
     for one in assertions:
-        one.only("Assert", "AssertDescription")
+        if not one["Assert"]:
+            one["Assert"].fail("this field is required")
+        for key, child in one.items():
+            if key not in ("Assert", "AssertDescription"):  # CloudFormation passes over it
+                child.warn("unknown field" + one.hint(key, ["AssertDescription"]))
     return Rule(
         parser.parse(node["RuleCondition"]) if node["RuleCondition"] else True,
         [(n, parser.parse(n["Assert"]), n["AssertDescription"].text("")) for n in assertions],
@@ -179,10 +190,11 @@ def _check_conditions(template: Template, section: Node) -> None:
 
 def _check_references(template: Template, *, is_whole: bool) -> None:
     names = [*template.resources, *template.parameters, *PSEUDO]
-    for name, _, node in template.references:
+    for name, _, node in template.references + template.signalled:
         if name and name not in template.resources and is_whole:
             node.fail(f"there is no resource or parameter {name}{node.hint(name, names)}")
     for name in template.resources.keys() & template.parameters.keys():
-        template.resources[name].node.fail("a parameter has this name too")
+        if not template.parameters[name].shape:  # TOSCA keeps the two apart
+            template.resources[name].node.fail("a parameter has this name too")
     for path in graph.cycles(dependencies(template)):
         template.resources[path[0]].node.fail(f"a cycle of dependencies: {' -> '.join(path)}")

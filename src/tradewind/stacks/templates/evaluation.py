@@ -6,6 +6,7 @@ from typing import Any
 from tradewind.errors import Invalid, TradewindError, Unavailable
 from tradewind.stacks.templates.functions import FUNCTIONS, SHALLOW
 from tradewind.stacks.templates.masking import scrubbed
+from tradewind.stacks.templates.tosca import functions as tosca
 from tradewind.stacks.templates.values import (
     NO_VALUE,
     UNKNOWN,
@@ -18,6 +19,7 @@ from tradewind.stacks.templates.values import (
 
 # In characters, with each value counted as a short text. A few lines can double a value many times.
 MAX_WORK, _PER_VALUE = 128 * 2**20, 32
+_FUNCTIONS = FUNCTIONS | tosca.FUNCTIONS
 
 
 class Misworded(Invalid):
@@ -74,7 +76,7 @@ class Evaluator:
         if not is_known(arguments):
             return left
         if call.function != "resource":
-            return self.applied(FUNCTIONS[call.function], arguments)
+            return self.applied(_FUNCTIONS[call.function], arguments)
         found = self.applied(self._attribute, arguments) if self._attribute else UNKNOWN
         return found if is_known(found) else left
 

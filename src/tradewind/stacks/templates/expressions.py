@@ -7,6 +7,7 @@ from typing import Any
 
 from tradewind.stacks.templates.model import SIGNAL_URL, Reference, Template
 from tradewind.stacks.templates.nodes import Node
+from tradewind.stacks.templates.tosca.functions import ARITIES
 from tradewind.stacks.templates.values import NO_VALUE, Call
 
 PSEUDO = (
@@ -20,6 +21,7 @@ _LISTED = {
     **dict.fromkeys(["Fn::ValueOf", "Fn::ValueOfAll", "Fn::GetAtt"], (2, 2)),
     **dict.fromkeys(["Fn::And", "Fn::Or"], (1, 100)),
     **dict.fromkeys(["Fn::If", "Fn::Cidr"], (3, 3)),
+    **ARITIES,
     "Fn::Not": (1, 1),
     "Fn::FindInMap": (3, 4),
 }
@@ -133,7 +135,10 @@ class Parser:
         if name is None or name in self.template.parameters or name in PSEUDO:
             return name and Call("Ref", [name], node.where)
         if name.startswith(SIGNAL_URL):
-            return Call("signal url", [name.removeprefix(SIGNAL_URL)], node.where)
+            self.template.signalled.append(
+                Reference(name := name.removeprefix(SIGNAL_URL), "", node)
+            )
+            return Call("signal url", [name], node.where)
         return self._resource(name, "", node)
 
     def _attribute(self, name: str | None, attribute: Any, node: Node) -> Call | None:

@@ -22,8 +22,7 @@ class Loops:
 
     def expanded(self, node: Node, given: dict[str, str]) -> Node:
         self._nodes_left -= 1
-        if self._nodes_left < 0:
-            raise Invalid(f"{node.where}: its loops make more than {MAX_NODES:,} values")
+        self._require_room(node, 0)
         match node.value:
             case {"Ref": str(name)} if name in given:
                 return node.holding(given[name])
@@ -41,13 +40,24 @@ class Loops:
         entries: dict[str, Node] = {}
         for key, child in node.items():
             if key.startswith(PREFIX):
-                made = [self._entries(child[2], given | turn) for turn in self._turns(child, given)]
+                made = self._repeated(child, given)
             else:
                 made = [{_filled(key, given): self.expanded(child, given)}]
             for name, entry in (pair for some in made for pair in some.items()):
                 if entries.setdefault(name, entry) is not entry:
                     child.fail(f"the key {name!r} is made twice")
         return entries
+
+    def _repeated(self, loop: Node, given: dict[str, str]) -> list[dict[str, Node]]:
+        """The first turn tells whether it is hopeless, which spares the others."""
+        turns, before = self._turns(loop, given), self._nodes_left
+        first = [self._entries(loop[2], given | turn) for turn in turns[:1]]
+        self._require_room(loop, (before - self._nodes_left) * (len(turns) - 1) // 2)
+        return first + [self._entries(loop[2], given | turn) for turn in turns[1:]]
+
+    def _require_room(self, node: Node, count: int) -> None:
+        if self._nodes_left < count:
+            raise Invalid(f"{node.where}: its loops make more than {MAX_NODES:,} values")
 
     def _turns(self, loop: Node, given: dict[str, str]) -> list[dict[str, str]]:
         match loop.value:

@@ -57,6 +57,8 @@ class Template(Struct, kw_only=True):
     resources: dict[str, Resource] = {}
     outputs: dict[str, Output] = {}
     output_references: list[Reference] = []
+    # The resources whose signal addresses are used, which does not make them dependencies.
+    signalled: list[Reference] = []
 
     @property
     def references(self) -> list[Reference]:

@@ -30,6 +30,8 @@ class Parameter(Struct, omit_defaults=True):
     # By their names in a template.
     bounds: dict[str, float] = {}
     explanation: str = ""
+    # A TOSCA input's type and constraints.
+    shape: str = ""
 
     @property
     def stored_type(self) -> str | None:
@@ -38,7 +40,7 @@ class Parameter(Struct, omit_defaults=True):
 
 
 def declared(node: Node) -> Parameter:
-    node.only(*_FIELDS, *_BOUNDS, "ConstraintDescription")
+    node.only(*_FIELDS, *_BOUNDS, "ConstraintDescription", "ToscaShape")
     parameter = Parameter(
         type=node["Type"].text() or "String",
         default=node["Default"].value,
@@ -48,6 +50,7 @@ def declared(node: Node) -> Parameter:
         pattern=node["AllowedPattern"].text(""),
         bounds={name: _bound(node[name]) for name in _BOUNDS if node[name]},
         explanation=node["ConstraintDescription"].text(""),
+        shape=node["ToscaShape"].text(""),
     )
     if (
         node["NoEcho"]
@@ -59,7 +62,7 @@ def declared(node: Node) -> Parameter:
     if kind not in _TYPES and not re.fullmatch(f"{_LISTED}|{_STORED}|AWS::[\\w:]+", kind):
         node["Type"].fail(f"there is no type {kind}{node.hint(kind, _TYPES)}")
     try:
-        _matches(parameter.pattern, "")
+        matches(parameter.pattern, "")
     except Invalid as error:
         node["AllowedPattern"].fail(str(error))
         parameter.pattern = ""
@@ -74,8 +77,12 @@ def declared(node: Node) -> Parameter:
 
 def checked(parameter: Parameter, given: Any) -> Any:
     """The value in the parameter's type. No error quotes it, since it may be secret."""
+    if parameter.shape:
+        from tradewind.stacks.templates.tosca.conforming import conform_input  # which imports this
+
+        return conform_input(given, parameter.shape)
     if parameter.type == "Json":
-        return _bounded(parameter, _json(given))
+        return _bounded(parameter, from_json(given))
     if not re.fullmatch(_LISTED, parameter.type):
         return _scalar(parameter, given)
     if not isinstance(given, list):
@@ -91,7 +98,7 @@ def _scalar(parameter: Parameter, given: Any) -> Any:
         text = text.lower()
     if parameter.allowed and text not in parameter.allowed:
         raise _refusal(parameter, f"it must be one of {', '.join(parameter.allowed[:30])}")
-    if parameter.pattern and not _matches(parameter.pattern, text):
+    if parameter.pattern and not matches(parameter.pattern, text):
         raise _refusal(parameter, f"it must match {parameter.pattern}")
     if "Number" not in parameter.type:
         return text == "true" if parameter.type == "Boolean" else _bounded(parameter, text)
@@ -112,7 +119,7 @@ def _bounded(parameter: Parameter, value: Any) -> Any:
     return value
 
 
-def _matches(pattern: str, text: str) -> bool:
+def matches(pattern: str, text: str) -> bool:
     """Patterns look ahead, so they may backtrack, and `re` cannot be given a time limit."""
     if len(pattern) > MAX_PATTERN or _unrolled_size(pattern) > MAX_REPEATS:
         raise Invalid("the pattern is too large")
@@ -144,7 +151,7 @@ def _text(given: Any) -> str:
     return as_text(given)
 
 
-def _json(given: Any) -> Any:
+def from_json(given: Any) -> Any:
     try:
         return json.loads(given, parse_constant=int) if isinstance(given, str) else given
     except ValueError, RecursionError:
