@@ -35,10 +35,12 @@ _NOT_OPERATIONS = ("type", "description", "inputs", "derived_from", "metadata", 
 
 def check_type(one: Type, catalog: Catalog) -> None:
     layers = one.layers
+    if one.node["short_name"]:
+        one.node["short_name"].warn("this is not part of TOSCA 1.3, and has no effect")
     if one.sort not in _KEYS:  # before 1.3, an interface's operations were its keys
         one.node.items()
         return
-    one.node.only(*_COMMON, *_KEYS[one.sort])
+    one.node.only(*_COMMON, *_KEYS[one.sort], "short_name")
     if one.sort == "data":
         catalog.data_shape(one)
     _check_values(layers, catalog, takes_functions=one.sort != "data")

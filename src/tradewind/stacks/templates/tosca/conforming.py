@@ -6,6 +6,7 @@ from tradewind.errors import Invalid
 from tradewind.stacks.templates.nodes import Node, Place, Report, map_of, sequence_of
 from tradewind.stacks.templates.parameters import from_json
 from tradewind.stacks.templates.tosca import constraints
+from tradewind.stacks.templates.tosca.lowering import Overgrown
 from tradewind.stacks.templates.tosca.primitives import typed
 from tradewind.stacks.templates.tosca.shapes import (
     UNSETTLED,
@@ -17,20 +18,20 @@ from tradewind.stacks.templates.tosca.shapes import (
 )
 from tradewind.stacks.templates.values import leaves, mapped
 
-MAX_VALUES = 2_000_000
+# In a whole template, and in one value that comes later.
+MAX_VALUES, MAX_LATER = 2_000_000, 100_000
 
 
 class Conformer:
     """What is not known yet is wrapped in a function that checks it once it is."""
 
-    def __init__(self, records: Records) -> None:
-        self._records = records
-        self._values_left = MAX_VALUES
+    def __init__(self, records: Records, limit: int = MAX_VALUES) -> None:
+        self._records, self._limit, self._count = records, limit, 0
 
     def conformed(self, node: Node, shape: Shape) -> Node:
-        self._values_left -= 1
-        if self._values_left < 0:
-            raise Invalid(f"{node.where}: with its defaults, it has over {MAX_VALUES:,} values")
+        self._count += 1
+        if self._count > self._limit:
+            raise Overgrown(f"{node.where}: with defaults, there are over {self._limit:,} values")
         if not (node := node if node else node.holding(shape.default)):
             if shape.required and shape.kind != "null":
                 node.fail("a value is required")
@@ -52,7 +53,9 @@ class Conformer:
         return node
 
     def _deferred(self, node: Node, shape: Shape) -> Node:
-        return node.holding(Later("Fn::Tosca::Conform", [node.value, packed(shape, self._records)]))
+        text = packed(shape, self._records)
+        self._count += len(text) // 32
+        return node.holding(Later("Fn::Tosca::Conform", [node.value, text]))
 
     def _typed(self, node: Node, shape: Shape) -> Any:
         entries = shape.entries or Shape(required=False)
@@ -80,9 +83,9 @@ def conform(value: Any, shape_text: str) -> Any:
     shape, records = unpacked(shape_text)
     node = Node(value, Place("", 0), Report())
     try:
-        made = Conformer(records).conformed(node, shape)
-    except RecursionError:
-        raise Invalid("it is nested too deeply") from None
+        made = Conformer(records, MAX_LATER).conformed(node, shape)
+    except RecursionError, Overgrown:
+        raise Invalid(f"it is nested too deeply, or has over {MAX_LATER:,} values") from None
     for error in node.report.errors:
         raise Invalid(error.removeprefix(f"{node.where}: "))
     return mapped(made.value, lambda leaf: leaf)

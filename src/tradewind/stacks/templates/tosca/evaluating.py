@@ -45,8 +45,10 @@ class Evaluator:
             return entity.node.holding(UNSETTLED)
         if slot not in self._values:
             self._under_way.append(slot)
-            self._values[slot] = self._settled(entity, name, section)
-            self._under_way.pop()
+            try:
+                self._values[slot] = self._settled(entity, name, section)
+            finally:
+                self._under_way.pop()
         return self._values[slot]
 
     def _settled(self, entity: Entity, name: str, section: str) -> Node:

@@ -100,8 +100,10 @@ class Library:
                 )
 
     def _load(self, path: Node, chain: tuple[str, ...]) -> Namespace:
-        if (name := path.text()).startswith("tradewind:") and name not in PROFILES:
-            raise Invalid(f"there is no profile {name}{path.hint(name, PROFILES)}")
+        if not (name := path.text("")):
+            raise Invalid("an import needs a file")
+        if ":" in name and "/" not in name and name not in PROFILES:
+            raise Invalid(f"there is no profile {name}; import a file, or {' or '.join(PROFILES)}")
         is_profile = name in PROFILES
         if (name := name if is_profile else beside(path)) in chain:
             raise Invalid(f"files import each other: {' -> '.join([*chain, name])}")

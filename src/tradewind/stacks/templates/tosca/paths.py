@@ -84,10 +84,11 @@ class Paths:
     def _hosts(self, guest: Entity) -> Iterator[Entity | None]:
         chain = [guest]
         while hosting := [one for one, _ in self._matcher.links(chain[-1]) if _is_hosting(one)]:
-            if (host := hosting[0].target) is None or host in chain:
-                yield None
-                return
+            if (host := hosting[0].target) in chain:
+                raise Invalid(f"{chain[-1].name} is among its own hosts")
             yield host
+            if host is None:
+                return
             chain.append(host)
         if len(chain) == 1:
             raise Invalid(f"{guest.name} has no host")

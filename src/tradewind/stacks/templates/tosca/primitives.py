@@ -35,7 +35,7 @@ _UNITS: dict[str, dict[str, int]] = {
 def _integer(value: Any) -> int:
     # YAML's versions disagree on what `012` is.
     if not re.fullmatch(r"[-+]?(0|[1-9]\d{0,30}|0x[\da-fA-F]{1,30}|0o[0-7]{1,30})", text(value)):
-        raise Invalid("expected an integer, without leading zeros")
+        raise Invalid("expected an integer" + ", without leading zeros" * text(value).isdecimal())
     if abs(number := int(text(value), 0)) >= 2**63:
         raise Invalid("expected an integer of at most 64 bits")
     return number

@@ -1,19 +1,19 @@
 """Finding the node that meets each requirement."""
 
-import math
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
 from tradewind.errors import Invalid
 from tradewind.stacks.templates.nodes import Node, map_of
 from tradewind.stacks.templates.tosca.checking import warn_of_work
-from tradewind.stacks.templates.tosca.primitives import typed
+from tradewind.stacks.templates.tosca.lowering import Overgrown
+from tradewind.stacks.templates.tosca.offers import Need, check_use, occurrences, offer_of, requires
 from tradewind.stacks.templates.tosca.topology import RELATIONSHIP, Entity, copied
 from tradewind.stacks.templates.tosca.types import (
     Layer,
     Layers,
     Namespace,
-    Type,
     definitions,
     named_items,
     stated,
@@ -30,13 +30,6 @@ class Link(NamedTuple):
     capability: Entity | None
 
 
-class _Need(NamedTuple):
-    source: Type
-    node_types: tuple[Type, ...]
-    capability_types: tuple[Type, ...]
-    capability_name: str
-
-
 class Matcher:
     def __init__(
         self,
@@ -49,7 +42,8 @@ class Matcher:
         self._nodes, self._names, self._passes = nodes, names, passes
         self._written = {name for name, _ in topology["node_templates"].items()}
         self._templates = copied(topology["relationship_templates"])
-        self._links: dict[Entity, list[Link]] = {}
+        self._links: dict[Entity, list[Link] | None] = {}  # None while they are sought
+        self._uses = Counter[Entity]()
         self._tries_left = MAX_TRIES
         for template in self._templates.values():
             template.only(*RELATIONSHIP)
@@ -57,9 +51,11 @@ class Matcher:
 
     def links(self, source: Entity, name: str | None = None) -> list[Link]:
         if source not in self._links:
-            self._links[source] = []  # a filter may come back to this node
+            self._links[source] = None
             self._links[source] = self._matched(source)
-        return [link for link in self._links[source] if name in (None, link.relationship.name)]
+        if (links := self._links[source]) is None:
+            raise Invalid(f"this needs the requirements of {source.name}, whose filter needs this")
+        return [link for link in links if name in (None, link.relationship.name)]
 
     def _matched(self, source: Entity) -> list[Link]:
         defined, section = definitions(source.layers, "requirements"), source.node["requirements"]
@@ -70,7 +66,7 @@ class Matcher:
         links = []
         for name, layers in defined.items():
             own = [node for key, node in assigned if key == name]
-            least, most = _occurrences(layers)
+            least, most = occurrences(layers, 1)
             if len(own) > most:
                 own[-1].fail(f"{source.type.name} takes this requirement at most {most} times")
             elif max(len(own), 1) < least:
@@ -88,7 +84,7 @@ class Matcher:
         wanted, capability = named.text(""), node["capability"].text("")
         its_type = None if wanted in self._written else self._names.get("node", wanted)
         its_capability = self._names.get("capability", capability)
-        need = _Need(
+        need = Need(
             source.type,
             tuple(filter(None, [stated_type(layers, "node", "node", short=False), its_type])),
             tuple(filter(None, [stated_type(layers, "capability", "capability"), its_capability])),
@@ -103,25 +99,29 @@ class Matcher:
             named.fail(f"there is no node or node type {wanted}{named.hint(wanted, self._written)}")
         relationship = self._relationship(source, name, node["relationship"], layers)
         relationship.target = self._nodes.get(wanted) or (found and found.owner)
+        if found:
+            self._uses[found] += 1
+            check_use(relationship, found, self._uses[found], node)
         return Link(relationship, found)
 
-    def _named(self, target: Entity, need: _Need, node: Node) -> Entity | None:
-        if isinstance(offer := _offer(target, need), str):
+    def _named(self, target: Entity, need: Need, node: Node) -> Entity | None:
+        if isinstance(offer := offer_of(target, need), str):
             node.fail(f"{target.name} {offer}")
             return None
         if node["node_filter"] and not self._passes(target, node["node_filter"]):
             node["node_filter"].fail(f"{target.name} is not known to pass this filter")
         return offer
 
-    def _sought(self, source: Entity, need: _Need, node: Node) -> Entity | None:
+    def _sought(self, source: Entity, need: Need, node: Node) -> Entity | None:
         self._tries_left -= len(self._nodes)
         if self._tries_left < 0:
-            raise Invalid(f"{node.where}: too many requirements name no node; name their nodes")
+            raise Overgrown(f"{node.where}: too many requirements name no node; name their nodes")
         offers = [
             offer
             for other in self._nodes.values()
             if other is not source
-            and isinstance(offer := _offer(other, need), Entity)
+            and isinstance(offer := offer_of(other, need), Entity)
+            and not requires(other, source)
             and self._passes(other, node["node_filter"])
         ]
         if len(offers) == 1:
@@ -145,30 +145,3 @@ class Matcher:
         assert found
         warn_of_work([*found.layers, *said])
         return Entity(name, found, node, found.layers, source)
-
-
-def _offer(target: Entity, need: _Need) -> Entity | str:
-    """The capability that meets the need, or why there is none."""
-    for wanted in need.node_types:
-        if not target.type.is_a(wanted):
-            return f"is not a {wanted.name}"
-    cause = need.capability_name or " and ".join(one.name for one in need.capability_types)
-    cause = f"has no fitting capability {cause}"
-    for name, one in target.capabilities.items():
-        if need.capability_name in ("", name) and all(map(one.type.is_a, need.capability_types)):
-            said = stated(one.layers, "valid_source_types")
-            valid = [said.names.find("node", n) for n in said.node.elements()] if said else []
-            if not valid or any(map(need.source.is_a, filter(None, valid))):
-                return one
-            cause = f"does not take a {need.source.name} at its capability {name}"
-    return cause
-
-
-def _occurrences(layers: Layers) -> tuple[int, float]:
-    if said := stated(layers, "occurrences"):
-        try:
-            least, most = typed("range", said.node.value)
-            return least, math.inf if most == "UNBOUNDED" else most
-        except Invalid as error:
-            said.node.fail(str(error))
-    return 1, 1

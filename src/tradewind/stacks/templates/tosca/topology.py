@@ -41,7 +41,8 @@ class Entity:
         for section, known in self.defined.items():
             for name, value in self.node[section].items():
                 if name not in known:
-                    value.fail(f"{self.type.name} has no such one{value.hint(name, known)}")
+                    what = "property" if section == "properties" else "attribute"
+                    value.fail(f"{self.type.name} has no {what} {name}{value.hint(name, known)}")
 
     @property
     def home(self) -> Entity:

@@ -182,7 +182,10 @@ node_types:
         default: ClusterIP
         constraints: [valid_values: [ClusterIP, NodePort, LoadBalancer]]
     attributes:
-      address: {type: string, default: {concat: [*name, ., get_attribute: [HOST, namespace], .svc]}}
+      address:
+        type: string
+        default:
+          concat: [*name, ., tradewind.merge: [default, get_attribute: [HOST, namespace]], .svc]
       content:
         default:
           apiVersion: v1
@@ -223,5 +226,5 @@ node_types:
                           name: {get_property: [SELF, service, name]}
                           port: {number: {get_property: [SELF, service, port]}}
     requirements:
-      - service: {capability: Node, node: tradewind.kubernetes.Service, relationship: RoutesTo}
+      - service: {capability: Node, node: tradewind.kubernetes.Service}
       - certificate: {capability: Node, node: tradewind.kubernetes.Secret, occurrences: [0, 1]}

@@ -132,14 +132,18 @@ capability_types:
 
 relationship_types:
   tosca.relationships.Root: {attributes: *identity}
-  tosca.relationships.DependsOn: {derived_from: Root}
-  tosca.relationships.HostedOn: {derived_from: Root}
-  tosca.relationships.ConnectsTo: {derived_from: Root, properties: {credential: *credential}}
+  tosca.relationships.DependsOn: {derived_from: Root, valid_target_types: [Node]}
+  tosca.relationships.HostedOn: {derived_from: Root, valid_target_types: [Container]}
+  tosca.relationships.ConnectsTo:
+    derived_from: Root
+    valid_target_types: [Endpoint]
+    properties: {credential: *credential}
   tosca.relationships.RoutesTo: {derived_from: ConnectsTo}
-  tosca.relationships.network.LinksTo: {derived_from: DependsOn}
-  tosca.relationships.network.BindsTo: {derived_from: DependsOn}
+  tosca.relationships.network.LinksTo: {derived_from: DependsOn, valid_target_types: [Linkable]}
+  tosca.relationships.network.BindsTo: {derived_from: DependsOn, valid_target_types: [Bindable]}
   tosca.relationships.AttachesTo:
     derived_from: Root
+    valid_target_types: [Attachment]
     properties:
       location: {type: string, constraints: [min_length: 1]}
       device: *optional_text
