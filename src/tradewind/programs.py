@@ -24,8 +24,6 @@ PACKAGES = {
     "gitea": "gitea=1.25.5",
     "rabbitmq-server": "rabbitmq-server=4.2.5",
     "tofu": "opentofu=1.11.5",
-    "terraform-provider-aws": "terraform-provider-aws=6.46.0",
-    "terraform-provider-random": "terraform-provider-random=3.9.0",
 }
 
 
@@ -39,7 +37,12 @@ def program(name: str, folder: Path | None = None) -> Path:
     variable = "TRADEWIND_" + name.upper().replace("-", "_")
     if chosen := os.environ.get(variable):
         return Path(chosen)
-    package = PACKAGES[name]
+    otherwise = f"set {variable} to its path"
+    return installed(PACKAGES[name], folder, otherwise=otherwise) / "bin" / name
+
+
+def installed(package: str, folder: Path | None = None, *, otherwise: str) -> Path:
+    """The folder of a package like `etcd=3.4.16`. `otherwise` says how to do without it."""
     prefix = (folder or cache_folder() / "programs") / package.replace("=", "-")
     done = prefix / ".complete"
     if not done.exists():
@@ -55,10 +58,10 @@ def program(name: str, folder: Path | None = None) -> Path:
                     cause = result.stderr.strip().rpartition("\n")[2]
                     raise Unavailable(
                         f"cannot install {package} from conda-forge ({cause}); "
-                        f"to use a copy of your own, set {variable} to its path"
+                        f"to use a copy of your own, {otherwise}"
                     )
                 done.touch()
-    return prefix / "bin" / name
+    return prefix
 
 
 async def _install(package: str, prefix: str) -> None:

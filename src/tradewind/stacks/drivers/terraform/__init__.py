@@ -1,0 +1,1 @@
+"""`Terraform::<type>`: resources of any Terraform or OpenTofu provider."""

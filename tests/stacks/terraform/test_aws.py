@@ -1,0 +1,112 @@
+"""With the real aws provider, against moto."""
+
+import json
+
+import pytest
+
+from tests.support.moto import Moto
+from tests.support.yard import actions
+from tradewind.sandbox.fleet import Sandbox
+
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"], indirect=True)]
+
+
+@pytest.fixture(scope="module")
+def running():
+    with Sandbox() as sandbox:
+        yield Moto(sandbox.processes)
+
+
+@pytest.fixture
+def moto(running, yard):
+    running.reset()
+    yard.connect("aws", "terraform", provider=running.provider())
+    return running
+
+
+def one(type, policy=None, **properties):
+    resource = {"Type": f"Terraform::aws_{type}", "Properties": properties}
+    return {"Resources": {"It": resource | ({"DeletionPolicy": policy} if policy else {})}}
+
+
+async def test_a_clash_of_names_is_found_by_the_plan(yard, moto):
+    def group(**more):
+        return one("cloudwatch_log_group", **{"name": "app"} | more)
+
+    await yard.apply(group())
+    assert "names would clash" in await yard.refusal(group(log_group_class="INFREQUENT_ACCESS"))
+    assert "it is It of the stack s" in await yard.refusal(group(), stack="other")
+    await yard.apply(group(region="us-east-2"), stack="other")
+    assert actions(await yard.apply(group(name="new"))) == {"It": "replace"}
+    for region, name in {"eu-west-1": "new", "us-east-2": "app"}.items():
+        [found] = moto.client("logs", region).describe_log_groups()["logGroups"]
+        assert found["logGroupName"] == name
+
+
+async def test_a_create_does_not_take_over_what_exists(yard, moto):
+    topic = moto.client("sns").create_topic(Name="theirs")["TopicArn"]
+    moto.client("sqs").create_queue(QueueName="theirs")
+    moto.client("ecs").create_cluster(clusterName="theirs")
+    moto.client("iam").create_role(RoleName="r", AssumeRolePolicyDocument="{}")
+    allowed = {"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}
+    policy = json.dumps({"Version": "2012-10-17", "Statement": [allowed]})
+    moto.client("iam").put_role_policy(RoleName="r", PolicyName="theirs", PolicyDocument=policy)
+    moto.client("s3", "us-east-1").create_bucket(Bucket="theirs")
+    moto.client("s3").put_bucket_policy(Bucket="theirs", Policy=policy)
+    moto.client("s3").put_object(Bucket="theirs", Key="a/theirs", Body=b"x")
+    moto.client("events").put_rule(Name="theirs", ScheduleExpression="rate(1 day)")
+    moto.client("cloudwatch").put_dashboard(DashboardName="theirs", DashboardBody="{}")
+    for template in [
+        one("sns_topic", name="theirs"),
+        one("sqs_queue", name="theirs"),
+        one("ecs_cluster", name="theirs"),
+        one("iam_role_policy", role="r", name="theirs", policy=policy),
+        one("s3_bucket_policy", bucket="theirs", policy=policy),
+        one("s3_object", bucket="theirs", key="a/theirs", content="y"),
+        one("cloudwatch_event_rule", name="theirs", schedule_expression="rate(1 day)"),
+        one("cloudwatch_dashboard", dashboard_name="theirs", dashboard_body="{}"),
+    ]:
+        assert "it exists already" in await yard.refusal(template, kind="plan")
+        ours = json.dumps(template).replace("theirs", "ours")
+        assert actions(await yard.plan(ours)) == {"It": "create"}
+    await yard.apply(one("sns_topic", name="theirs", display_name="Ours"), imports={"It": topic})
+    found = moto.client("sns").get_topic_attributes(TopicArn=topic)["Attributes"]
+    assert found["DisplayName"] == "Ours"
+
+
+async def test_a_write_only_value_is_sent_and_never_shown(yard, moto):
+    def parameter(value, version):
+        return one(
+            "ssm_parameter", name="p", type="SecureString", value_wo=value, value_wo_version=version
+        )
+
+    for version, value in enumerate(["first-secret", "second-secret"], 1):
+        assert value not in repr(await yard.apply(parameter(value, version)))
+        found = moto.client("ssm").get_parameter(Name="p", WithDecryption=True)
+        assert found["Parameter"]["Value"] == value
+        assert not (await yard.plan()).changes
+
+
+async def test_what_a_failed_create_has_made_is_tracked_and_rolled_back(yard, moto):
+    # The role is made first, and then this is found not to be a policy.
+    template = one(
+        "iam_role",
+        name="half",
+        assume_role_policy="{}",
+        inline_policy={"name": "p", "policy": '{"Version": "1"}'},
+    )
+    await yard.apply(template, ends="rolled_back")
+    assert not moto.client("iam").list_roles()["Roles"]
+    await yard.apply(template, rollback=False, ends="failed")
+    assert [(one.id, one.state) for one in yard.show().resources] == [("half", "failed")]
+    await yard.destroy()
+    assert not moto.client("iam").list_roles()["Roles"]
+
+
+async def test_the_policy_delete_takes_no_snapshot(yard, moto):
+    login = {"master_username": "app", "master_password": "long-enough"}
+    await yard.apply(one("rds_cluster", "Delete", engine="aurora-postgresql", **login))
+    await yard.destroy()
+    rds = moto.client("rds")
+    assert not rds.describe_db_clusters()["DBClusters"]
+    assert not rds.describe_db_cluster_snapshots(SnapshotType="manual")["DBClusterSnapshots"]

@@ -1,0 +1,47 @@
+"""moto on loopback, and a connection through which the real aws provider reaches only that."""
+
+import sys
+import urllib.request
+
+import boto3
+
+from tradewind.sandbox.processes import free_ports
+
+AWS_VERSION = "6.46.0"
+KEY = "dummy-key-for-moto"
+_SERVICES = ("dynamodb", "ec2", "ecs", "iam", "logs", "rds", "s3", "sns", "sqs", "ssm", "sts")
+
+
+class Moto:
+    def __init__(self, processes):
+        [port] = free_ports(1)
+        self.url = f"http://127.0.0.1:{port}"
+        processes.start("moto", sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port)
+        processes.wait_for("moto", self.reset)
+
+    def reset(self):
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"{self.url}/moto-api/reset", b"") as answer:
+            return answer.status
+
+    def client(self, service, region="eu-west-1"):
+        return boto3.client(
+            service, region, endpoint_url=self.url, aws_access_key_id=KEY, aws_secret_access_key=KEY
+        )
+
+    def provider(self, region="eu-west-1"):
+        config = {
+            "region": region,
+            "access_key": KEY,
+            "secret_key": KEY,
+            "skip_metadata_api_check": True,
+            "s3_use_path_style": True,
+            "endpoints": dict.fromkeys(_SERVICES, self.url),
+        }
+        # The variable catches any service that is not listed.
+        environment = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_ENDPOINT_URL": self.url}
+        return {"name": "aws", "version": AWS_VERSION, "config": config, "environment": environment}
+
+    def connection(self, region="eu-west-1"):
+        about = {"kind": "Connection", "name": f"aws-{region}", "type": "terraform"}
+        return about | {"provider": self.provider(region)}
