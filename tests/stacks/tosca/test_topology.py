@@ -84,7 +84,10 @@ def test_all_faults_are_reported_at_once_with_their_lines(tosca):
     ("text", "cause"),
     [
         ("node_types: {A: {derived_from: B}, B: {derived_from: A}}", "each other: A -> B -> A"),
-        ("node_types: {A: {properties: {p: {type: strng}}}}", "did you mean 'string'"),
+        (
+            "node_types: {A: {properties: {p: {type: strng, constraints: [length: 1]}}}}",
+            "did you mean 'string'",
+        ),
         ("node_types: {A: {properties: {p: {default: 1}}}}", "p.type: this field is required"),
         ("data_types: {A: {derived_from: integer, constraints: [pattern: a]}}", "does not apply"),
         ("data_types: {A: {derived_from: string, constraints: [pattern: (]}}", "regular expr"),

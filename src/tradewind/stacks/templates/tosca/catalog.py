@@ -81,17 +81,17 @@ class Catalog:
             node.only(*_KEYS)
             if external := node["external_schema"] or node["external-schema"]:
                 external.warn("values are not checked against a schema")
-        shape = self._refined(self._named(stated(layers, "type")), layers)
+        named = self._named(stated(layers, "type"))
+        shape = self._refined(named, layers) if named else Shape()
         if said := stated(layers, "required"):
             is_required = self.conformer.conformed(said.node, Shape("boolean")).value
             return replace(shape, required=bool(is_required))
         return shape
 
-    def _named(self, said: Layer | None) -> Shape:
-        if said and said.node.value in KINDS:
-            return Shape(said.node.value)
-        found = said and said.names.find("data", said.node)
-        return self._of_type(found) if found else Shape()
+    def _named(self, said: Layer | None) -> Shape | None:
+        if not said or said.node.value in KINDS:
+            return Shape(said.node.value if said else "any")
+        return (found := said.names.find("data", said.node)) and self._of_type(found)
 
     def _of_type(self, one: Type) -> Shape:
         if one not in self._data:
