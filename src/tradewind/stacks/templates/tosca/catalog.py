@@ -91,7 +91,8 @@ class Catalog:
     def _named(self, said: Layer | None) -> Shape | None:
         if not said or said.node.value in KINDS:
             return Shape(said.node.value if said else "any")
-        return (found := said.names.find("data", said.node)) and self._of_type(found)
+        found = said.names.find("data", said.node)
+        return self._of_type(found) if found else None
 
     def _of_type(self, one: Type) -> Shape:
         if one not in self._data:
