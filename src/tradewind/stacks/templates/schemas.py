@@ -56,6 +56,9 @@ def _check_shape(node: Node, schema: Any, root: dict[str, Any]) -> None:
         for branch in (1, 2):
             _check_shape(node["Fn::If"][branch], schema, root)
         return
+    if isinstance(value, dict) and len(value) == 1 and (tag := min(value)).startswith("Rain::"):
+        node[tag].fail(f"the function {tag} is not supported")  # as JSON spells its tag
+        return
     kinds = schema.get("type", [])
     kinds = {kinds} if isinstance(kinds, str) else set(kinds)
     kind = "object" if isinstance(value, dict) else "array" if isinstance(value, list) else ""

@@ -21,6 +21,8 @@ def schema(type: str) -> Schema:
     if not (find_spec("cfnlint") and find_spec("aiobotocore")):
         return Schema(objection=NEEDS_EXTRA)
     kind = kind_of(type)
+    if type == "AWS::CloudFormation::Stack":  # one with a local template never gets here
+        return Schema(kind.schema, None, "addresses are not fetched; give TemplateURL as a path")
     instead = _INSTEAD.get(type, "a Terraform:: type")
     is_served = {"create", "read", "delete"} <= kind.handlers
     return Schema(

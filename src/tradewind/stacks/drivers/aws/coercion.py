@@ -29,8 +29,6 @@ _WORDS = {
 
 def coerced(value: Any, shape: Shape) -> Any:
     """What does not fit is left as it is."""
-    if value is None or value is UNKNOWN or not shape.types:
-        return value
     if isinstance(value, str) and "object" in shape.types:
         value = parsed(value)
     if not _fits(value, shape):
@@ -47,7 +45,7 @@ def misfits(value: Any, shape: Shape, where: str = "") -> Iterator[str]:
     """Of coerced properties. No value is quoted, since it may be secret."""
     if len(shape.path) == 1 and shape.path in shape.kind.read_only:
         yield f"{where}: this can only be read"
-    elif value is not None and value is not UNKNOWN and shape.types and not _fits(value, shape):
+    elif not _fits(value, shape):
         yield f"{where}: expected {' or '.join(_WORDS[t] for t in _WORDS if t in shape.types)}"
     elif isinstance(value, list):
         for index, item in enumerate(value):
@@ -68,6 +66,8 @@ def parsed(value: Any) -> Any:
 
 
 def _fits(value: Any, shape: Shape) -> bool:
+    if value is None or value is UNKNOWN or not shape.types:
+        return True
     own = next(names for kind, names in _TYPES.items() if isinstance(value, kind))
     return not own.isdisjoint(shape.types)
 

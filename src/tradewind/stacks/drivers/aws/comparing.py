@@ -6,6 +6,7 @@ from typing import Any
 from tradewind.documents.scalars import as_text
 from tradewind.stacks.drivers.aws.coercion import parsed
 from tradewind.stacks.drivers.aws.shapes import Shape
+from tradewind.stacks.drivers.differences import differences
 from tradewind.stacks.templates.values import UNKNOWN
 
 # Other resources add to these lists, as an AWS::EC2::SecurityGroupIngress does to its group's.
@@ -56,7 +57,8 @@ class Comparison:
         kind = shape.kind
         if self.knows_what_was_sent:
             return earlier
-        if shape.is_within(kind.create_only | kind.maybe_create_only):
+        is_fixed = shape.is_within(kind.create_only | kind.maybe_create_only)
+        if is_fixed or "update" not in kind.handlers:
             return wanted if earlier is None else earlier
         if isinstance(wanted, dict):  # its parts may be of either sort
             had = earlier if isinstance(earlier, dict) else {}
@@ -88,6 +90,9 @@ class Comparison:
             return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         matched, added = self._match(wanted, live, had, each)
         others = {index: item for index, item in enumerate(live) if index not in matched}
+        for item in added if is_shared and others else ():  # the list as a whole will not last
+            closest = min(others.values(), key=lambda other: len(differences(other, item)))
+            self.found.append([".".join(each.path), item, closest])
         ours = self._match(had, live, had, each)[0] if is_shared else others
         kept = {n: item for n, item in others.items() if n not in ours or _is_tag_of_aws(item)}
         before = [matched.get(index, item) for index, item in enumerate(live)]

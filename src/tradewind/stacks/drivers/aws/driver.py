@@ -97,7 +97,7 @@ class CloudControl(Driver):
             raise Uncertain(f"AWS remembers a request for only 36 hours; {advice}")
         wish = await Wish.of(task, self._account)
         try:
-            return await _begin(tracker, wish, was_free=not proposing.identifier(wish))
+            return await _begin(tracker, wish, was_free=False)
         except Refused as error:
             if error.code.startswith(_NEVER_ACCEPTED):
                 return None

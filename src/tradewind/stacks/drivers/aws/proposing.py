@@ -9,23 +9,24 @@ from tradewind.stacks.drivers.aws.things import Thing, Tracker
 from tradewind.stacks.drivers.aws.wishes import Wish
 from tradewind.stacks.drivers.base import Proposal
 from tradewind.stacks.drivers.differences import differences
+from tradewind.stacks.templates.masking import holds
 from tradewind.stacks.templates.values import UNKNOWN, is_known
 
 
-def identifier(wish: Wish) -> str:
+def _identifier(wish: Wish) -> str:
     return naming.identifier(kind_of(wish.task.type), wish.properties)
 
 
 async def exists(tracker: Tracker, wish: Wish) -> bool | None:
-    """None if AWS does not say, as for another account's bucket. Then the create will tell."""
+    """None if the properties do not name it, or AWS does not say, as of another's bucket."""
     try:
-        return bool((id := identifier(wish)) and await tracker.requests.get(id))
+        return bool(await tracker.requests.get(id)) if (id := _identifier(wish)) else None
     except Refused:
         return None
 
 
 async def to_create(tracker: Tracker, wish: Wish) -> Proposal:
-    kind, id = tracker.kind, identifier(wish)
+    kind, id = tracker.kind, _identifier(wish)
     if is_known(wish.properties):
         document(wish.properties)
     # A name is kept as it is given, but a service may answer with an ARN for another's name.
@@ -43,13 +44,15 @@ async def to_create(tracker: Tracker, wish: Wish) -> Proposal:
 def to_change(wish: Wish, thing: Thing) -> Proposal:
     kind = kind_of(wish.task.type)
     before, after = wish.beside(thing)
-    changes = differences(before, after)
+    changes, secrets = differences(before, after), wish.secrets
+    # What stands where a secret is to go is likely an earlier one.
+    displaced = [c.before for c in changes if holds(c.after, secrets) and isinstance(c.before, str)]
     is_revised = changes and kind.name == "Batch::JobDefinition"  # its Ref ends in its revision
     return Proposal(
         changes,
         changing.replaced_by(kind, before, after),
-        attributes=naming.lasting(kind, before, after) if thing.identifier else {},
+        attributes=naming.lasting(kind, thing.model, after),
         ref=None if thing.identifier and not is_revised else UNKNOWN,
-        secrets=sorted({*wish.secrets, *secrets_in(before)}),
+        secrets=sorted({*secrets, *displaced, *secrets_in(before)} - {""}),
         usual_policy=snapshots.usual_policy(wish.task),
     )

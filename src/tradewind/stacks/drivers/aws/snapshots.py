@@ -10,7 +10,7 @@ from tradewind.stacks.drivers.aws.account import Account, Refused
 from tradewind.stacks.drivers.aws.requests import pauses
 from tradewind.stacks.drivers.base import Task
 
-NONE_TAKEN = "(none, since it was gone already)"
+NONE_TAKEN = "(none: it is gone, and has left none)"
 VOLUME = "AWS::EC2::Volume"
 
 
@@ -24,6 +24,7 @@ class _Store(NamedTuple):
     snapshot_noun: str
     snapshot_key: str
     final_key: str = "FinalDBSnapshotIdentifier"
+    skip_key: str = "SkipFinalSnapshot"
 
 
 _CLUSTER = (
@@ -46,6 +47,7 @@ STORES = {
         "cluster_snapshot",
         "SnapshotIdentifier",
         "FinalClusterSnapshotIdentifier",
+        "SkipFinalClusterSnapshot",
     ),
 }
 
@@ -71,7 +73,7 @@ async def delete_store(account: Account, task: Task, id: str, properties: dict[s
         return any(isinstance(listed, list) and listed for listed in found.values())
 
     if await is_there() and not await has_snapshot():
-        arguments: dict[str, Any] = {store.key: id, store.final_key: name}
+        arguments = {store.key: id, store.final_key: name, store.skip_key: False}
         if store.service == "rds" and "DeleteAutomatedBackups" in properties:
             arguments["DeleteAutomatedBackups"] = properties["DeleteAutomatedBackups"]
         try:
@@ -90,10 +92,10 @@ async def of_volume(account: Account, task: Task, id: str) -> str:
         {"Name": "volume-id", "Values": [id]},
     ]
     listed = await account.pages("ec2", "describe_snapshots", OwnerIds=["self"], Filters=filters)
-    # One that is complete may be from an earlier try, and lack what was written since.
     taken = sorted(listed["Snapshots"], key=lambda one: one["StartTime"])
     if not await account.find("ec2", "describe_volumes", VolumeIds=[id]):
         return str(taken[-1]["SnapshotId"]) if taken else NONE_TAKEN
+    # One from an earlier try would lack what was written since.
     tags = [{"ResourceType": "snapshot", "Tags": [tag]}]
     made = await account.call("ec2", "create_snapshot", VolumeId=id, TagSpecifications=tags)
     snapshot: str = made["SnapshotId"]

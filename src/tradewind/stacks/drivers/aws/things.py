@@ -1,5 +1,6 @@
 """Keeping track of one thing, through requests that are under way, have failed or are forgotten."""
 
+import asyncio
 import re
 from typing import Any
 
@@ -15,6 +16,7 @@ from tradewind.stacks.drivers.aws.comparing import Comparison
 from tradewind.stacks.drivers.aws.requests import Event, Requests
 from tradewind.stacks.drivers.aws.sensitive import secrets_in
 from tradewind.stacks.drivers.base import Physical, Task, Uncertain
+from tradewind.stacks.templates.values import leaves
 
 # Some handlers say so under another code than AlreadyExists.
 _TAKEN = re.compile(r"(?i)already\s*(exist|owned|in use|associated|attached)|duplicate")
@@ -88,7 +90,8 @@ class Tracker:
             return found
         # Whatever differs right after a success is the service's way of putting it.
         comparison, root = Comparison(), self.kind.root
-        comparison.sides(pending.sent, coerced(found.model, root), pending.sent, root)
+        live = coerced(found.model, root)
+        await asyncio.to_thread(comparison.sides, pending.sent, live, pending.sent, root)
         return replace(
             found, written=pending.written, is_as_written=True, spellings=comparison.found
         )
@@ -110,5 +113,12 @@ def _made_by(event: Event, create: Pending) -> str:
             f"{event.failure}, so nothing tells what it has made; "
             "apply with --forget, and then with --import if it exists"
         )
-    is_ours = create.was_free and not says_taken(event)
-    return (event.identifier or create.named) if is_ours else ""
+    identifier = event.identifier or create.named
+    is_ours = create.was_free or not _ends_in_given_name(identifier, create.sent)
+    return identifier if is_ours and not says_taken(event) else ""
+
+
+def _ends_in_given_name(identifier: str, sent: dict[str, Any]) -> bool:
+    """Then it might be that of a thing that was there before, unlike one that AWS has drawn."""
+    endings = (f"{mark}{leaf}".lower() for leaf in leaves(sent) for mark in "|/:")
+    return f"|{identifier}".lower().endswith(tuple(endings))
