@@ -13,8 +13,10 @@ import sys
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _NO_NEW_PRIVILEGES = 38
-_EXECUTE, _READ_FILE, _READ_FOLDER = 1, 4, 8
-_FILES_IN_VERSION_1 = (1 << 13) - 1
+EXECUTE, _WRITE_FILE, _READ_FILE, _READ_FOLDER = 1, 2, 4, 8
+READ = _READ_FILE | _READ_FOLDER
+# The rights that Landlock's first version knows.
+ALL = (1 << 13) - 1
 _TCP, _TCP_SINCE_VERSION = 0b11, 4
 _ALWAYS = ("/dev/null", "/usr/share/zoneinfo")
 _TO_CONNECT = (
@@ -39,12 +41,13 @@ def _checked(result: int) -> int:
     return result
 
 
-def _enter(program: str, *, is_online: bool) -> None:
-    handled = struct.pack("QQ", _FILES_IN_VERSION_1, _TCP if is_complete() and not is_online else 0)
+def restrict(paths: dict[str, int], *, is_online: bool) -> None:
+    """From now on, it has only these rights to these paths."""
+    handled = struct.pack("QQ", ALL, _TCP if is_complete() and not is_online else 0)
     ruleset = _checked(_libc.syscall(_CREATE_RULESET, handled, ctypes.c_size_t(len(handled)), 0))
-    for path in filter(os.path.exists, [program, ".", *_ALWAYS, *(_TO_CONNECT * is_online)]):
-        rights = _READ_FILE | _READ_FOLDER * os.path.isdir(path)  # noqa: PTH112
-        rights |= _EXECUTE * (path == program)
+    for path in filter(os.path.exists, paths):
+        is_folder = os.path.isdir(path)  # noqa: PTH112
+        rights = paths[path] & (ALL if is_folder else EXECUTE | _WRITE_FILE | _READ_FILE)
         rule = struct.pack("=Qi", rights, os.open(path, os.O_PATH))
         _checked(_libc.syscall(_ADD_RULE, ruleset, 1, rule, 0))
     _checked(_libc.prctl(_NO_NEW_PRIVILEGES, *map(ctypes.c_ulong, (1, 0, 0, 0))))
@@ -56,5 +59,7 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_DATA, (int(memory), int(memory)))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold the secrets
     if landlock_version():
-        _enter(command[0], is_online=network == "online")
+        is_online = network == "online"
+        readable = dict.fromkeys([".", *_ALWAYS, *(_TO_CONNECT * is_online)], READ)
+        restrict(readable | {command[0]: READ | EXECUTE}, is_online=is_online)
     os.execv(command[0], command)

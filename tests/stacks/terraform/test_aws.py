@@ -24,9 +24,9 @@ def moto(running, yard):
     return running
 
 
-def one(type, policy=None, **properties):
+def one(type, deletion=None, /, **properties):
     resource = {"Type": f"Terraform::aws_{type}", "Properties": properties}
-    return {"Resources": {"It": resource | ({"DeletionPolicy": policy} if policy else {})}}
+    return {"Resources": {"It": resource | ({"DeletionPolicy": deletion} if deletion else {})}}
 
 
 async def test_a_clash_of_names_is_found_by_the_plan(yard, moto):
@@ -74,6 +74,14 @@ async def test_a_create_does_not_take_over_what_exists(yard, moto):
     assert found["DisplayName"] == "Ours"
 
 
+async def test_what_was_deleted_from_outside_is_made_again(yard, moto):
+    await yard.apply(one("cloudwatch_log_group", name="app"))
+    moto.client("logs").delete_log_group(logGroupName="app")
+    assert actions(await yard.run("drift")) == {"It": "missing"}
+    assert actions(await yard.apply()) == {"It": "create"}
+    assert len(moto.client("logs").describe_log_groups()["logGroups"]) == 1
+
+
 async def test_a_write_only_value_is_sent_and_never_shown(yard, moto):
     def parameter(value, version):
         return one(
@@ -88,19 +96,20 @@ async def test_a_write_only_value_is_sent_and_never_shown(yard, moto):
 
 
 async def test_what_a_failed_create_has_made_is_tracked_and_rolled_back(yard, moto):
-    # The role is made first, and then this is found not to be a policy.
-    template = one(
-        "iam_role",
-        name="half",
-        assume_role_policy="{}",
-        inline_policy={"name": "p", "policy": '{"Version": "1"}'},
-    )
+    def groups():
+        found = moto.client("ec2").describe_security_groups()["SecurityGroups"]
+        return [group["GroupId"] for group in found if group["GroupName"] == "half"]
+
+    # The group is made first, and then its rule is refused.
+    rule = {"protocol": "tcp", "from_port": 1, "to_port": 1, "security_groups": ["sg-0123abcd"]}
+    template = one("security_group", name="half", ingress=[rule])
     await yard.apply(template, ends="rolled_back")
-    assert not moto.client("iam").list_roles()["Roles"]
+    assert not groups()
     await yard.apply(template, rollback=False, ends="failed")
-    assert [(one.id, one.state) for one in yard.show().resources] == [("half", "failed")]
-    await yard.destroy()
-    assert not moto.client("iam").list_roles()["Roles"]
+    [made] = groups()
+    assert [(one.id, one.state) for one in yard.show().resources] == [(made, "failed")]
+    await yard.apply(one("security_group", name="half", ingress=[]))
+    assert yard.ids() == {"It": made}
 
 
 async def test_the_policy_delete_takes_no_snapshot(yard, moto):

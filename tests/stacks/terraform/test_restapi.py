@@ -61,8 +61,6 @@ async def test_a_thing_is_updated_in_place_and_its_drift_repaired(yard, things):
     await yard.apply()
     assert things["a"]["color"] == "blue"
 
-    things.clear()
-    assert actions(await yard.apply()) == {"It": "create"}
     await yard.destroy()
     assert not things
 

@@ -11,6 +11,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 EXAMPLE = Path(__file__).parents[3] / "examples/stacks/three-tier.yaml"
 REGIONS = {"shop": "eu-west-1", "copy": "us-east-2"}
 PASSWORD = "correct-horse-battery"
+SCALING = {"MinCapacity": 1, "MaxCapacity": 16, "AutoPause": True, "SecondsUntilAutoPause": 300}
+SCALING |= {"TimeoutAction": "RollbackCapacityChange", "SecondsBeforeTimeout": 300}
 
 
 def contents(moto, stack):
@@ -64,6 +66,8 @@ def test_it_is_created_changed_copied_and_destroyed(bare):
     made = run("apply", "shop", EXAMPLE, "--yes", DatabasePassword=PASSWORD)["outputs"]
     assert contents(moto, "shop") == expected("shop", made, 2, "nginx:1.29")
     assert made["Account"] == "123456789012"
+    # Unlike AWS, moto gives this cluster a blank scaling configuration, which reads as drift.
+    moto.client("rds").modify_db_cluster(DBClusterIdentifier="shop", ScalingConfiguration=SCALING)
     assert run("plan", "shop")["changes"] == []
 
     changed = run("apply", "shop", "--yes", Replicas=3, Image="nginx:1.30")

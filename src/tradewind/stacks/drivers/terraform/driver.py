@@ -77,7 +77,8 @@ class Terraform(Driver):
                 answer = await session.plan(kind, intent)
             except (Invalid, Unavailable) as error:  # the engine does not know these secrets yet
                 raise type(error)(scrubbed(str(error), [*wire.secrets(shape, asked)])) from None
-            prior, planned = wire.plain(shape, before), wire.plain(shape, wire.unpack(answer.value))
+            after = wire.with_blocks(shape, wire.unpack(answer.value))
+            prior, planned = wire.plain(shape, before), wire.plain(shape, after)
             exists = not physical and await names.is_taken(session, kind, planned)
         expected = [asked, prior or asked] if answer.is_legacy else None
         attributes = plans.certain(shape, planned, expected)
@@ -176,8 +177,10 @@ class Terraform(Driver):
 
     def _physical(self, kind: Type, state: State) -> Physical:
         value = wire.unpack(state.value)
-        if (known := mapped(value, lambda leaf: None if leaf is UNKNOWN else leaf)) != value:
-            state = state._replace(value=wire.pack(known))  # an apply has failed half way
+        # An apply that has failed half way may leave unknown values.
+        known = mapped(value, lambda leaf: None if leaf is UNKNOWN else leaf)
+        if (known := wire.with_blocks(kind.shape, known)) != value:
+            state = state._replace(value=wire.pack(known))
         values = wire.plain(kind.shape, known)
         return Physical(
             str(values.get(_id_attribute(kind)) or kind.name),

@@ -9,7 +9,6 @@ import ctypes
 import os
 import resource
 import signal
-import struct
 import sys
 
 from tradewind.render import jail
@@ -26,19 +25,6 @@ _SETTINGS = (
     *("/usr/local/share/ca-certificates", "/usr/share/zoneinfo", "/etc/ld.so.cache"),
     "/dev/urandom",
 )
-_EXECUTE, _READ, _ALL, _OF_FILES = 1, 4 | 8, jail._FILES_IN_VERSION_1, 1 | 2 | 4
-
-
-def _restrict(rights: dict[str, int]) -> None:
-    call, handled = jail._libc.syscall, struct.pack("QQ", _ALL, 0)
-    ruleset = jail._checked(call(jail._CREATE_RULESET, handled, ctypes.c_size_t(len(handled)), 0))
-    for path in filter(os.path.exists, rights):
-        allowed = rights[path] & (_ALL if os.path.isdir(path) else _OF_FILES)  # noqa: PTH112
-        rule = struct.pack("=Qi", allowed, os.open(path, os.O_PATH))
-        jail._checked(call(jail._ADD_RULE, ruleset, 1, rule, 0))
-    jail._checked(jail._libc.prctl(jail._NO_NEW_PRIVILEGES, *map(ctypes.c_ulong, (1, 0, 0, 0))))
-    jail._checked(call(jail._RESTRICT_SELF, ruleset, 0))
-
 
 if __name__ == "__main__":
     server, program, *named = sys.argv[1:]
@@ -46,8 +32,8 @@ if __name__ == "__main__":
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_SIGNAL_WHEN_PARENT_ENDS, signal.SIGKILL)
         if jail.landlock_version():
-            rights = dict.fromkeys(_SETTINGS, _READ)
-            rights |= dict.fromkeys([*_PROGRAMS, *named, program], _READ | _EXECUTE)
-            _restrict(rights | dict.fromkeys([".", os.devnull], _ALL))
+            rights = dict.fromkeys(_SETTINGS, jail.READ)
+            rights |= dict.fromkeys([*_PROGRAMS, *named, program], jail.READ | jail.EXECUTE)
+            jail.restrict(rights | dict.fromkeys([".", os.devnull], jail.ALL), is_online=True)
     if os.getppid() == int(server):
         os.execv(program, [program])

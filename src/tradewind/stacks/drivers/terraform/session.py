@@ -1,6 +1,7 @@
 """A configured provider, and the protocol's steps."""
 
 import asyncio
+import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -20,6 +21,8 @@ from tradewind.stacks.drivers.terraform.states import Intent, Planned, State
 # Some providers refuse an older Terraform than this, which brought write-only attributes.
 _AS_VERSION = "1.11.0"
 _CLIENT = {"takes_write_only": True}
+# Configurations that have passed. The aws provider takes seconds to check one.
+_valid: set[bytes] = set()
 
 
 class Session:
@@ -86,9 +89,11 @@ class Session:
         answer = await self._ask(messages.LOOK, type=name, config=config)
         return wire.plain(shape, wire.unpack(answer.state.msgpack))
 
-    async def configure(self, settings: dict[str, Any]) -> None:
-        config = _value(wire.pack(conform(self.catalog.settings, settings)))
-        await self._ask(messages.PREPARE, config=config)
+    async def configure(self, provider: Provider) -> None:
+        config = _value(wire.pack(conform(self.catalog.settings, provider.config)))
+        if (digest := hashlib.sha256(provider.model_dump_json().encode()).digest()) not in _valid:
+            await self._ask(messages.PREPARE, config=config)
+            _valid.add(digest)
         await self._ask(messages.CONFIGURE, version=_AS_VERSION, config=config, client=_CLIENT)
 
     async def _ask(self, method: Method, **fields: Any) -> Any:
@@ -113,7 +118,7 @@ async def opened(provider: Provider, folder: Path) -> AsyncIterator[Session]:
         types = await catalog.load(running, binary, folder / "provider-schemas")
         session = Session(running, types, provider.version)
         try:
-            await session.configure(provider.config)
+            await session.configure(provider)
         except Invalid as error:
             raise Invalid(f"the provider {provider.name} cannot be configured: {error}") from None
         yield session

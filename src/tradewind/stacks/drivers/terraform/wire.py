@@ -34,6 +34,16 @@ def number(exact: Decimal) -> int | float | str:
     return float(exact) if Decimal(float(exact)) == exact else format(exact, "f").rstrip("0")
 
 
+def with_blocks(shape: Shape, value: Any) -> Any:
+    """The older SDK gives null for an absent block, and plans a change if it gets that back."""
+    if value is None and shape.is_never_null and shape.element:
+        return {} if shape.kind == "map" else []
+    if not (shape.is_nested and isinstance(value, dict | list)):
+        return value
+    parts = {key: with_blocks(part, item) for key, part, item in shape.parts(value)}
+    return parts if isinstance(value, dict) else list(parts.values())
+
+
 def plain(shape: Shape, value: Any) -> Any:
     """Sets are sorted, so that equal values compare as equal."""
     if value is None or value is UNKNOWN:
