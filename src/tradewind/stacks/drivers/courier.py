@@ -19,6 +19,12 @@ from tradewind.stacks.templates.masking import scrubbed
 from tradewind.storage.retrying import persistently_read
 
 
+def is_rolling_back(connection: sa.Connection, stack: str) -> bool:
+    return bool(
+        connection.scalar(sa.select(stacks.c.state).filter_by(name=stack)) == "rolling_back"
+    )
+
+
 class Courier:
     def __init__(self, link: Link) -> None:
         self._link = link
@@ -37,8 +43,7 @@ class Courier:
         """Refuses a change during a freeze, or where it would need approval."""
 
         def check(connection: sa.Connection) -> None:
-            state = connection.scalar(sa.select(stacks.c.state).filter_by(name=self._link.stack))
-            if state != "rolling_back":
+            if not is_rolling_back(connection, self._link.stack):
                 cluster = clusters.find(connection, place.cluster)
                 tenancy.require_open(connection, self._link.caller, cluster, time.time())
 

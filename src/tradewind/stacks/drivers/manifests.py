@@ -1,7 +1,6 @@
 """Reading a `Kubernetes::Object`'s manifest, and comparing it with the live object. Pure."""
 
 import base64
-import copy
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -88,7 +87,7 @@ def stub(ref: Ref) -> Json:
 
 def item_of(task: Task, ref: Ref) -> Json:
     """What is applied."""
-    item: Json = copy.deepcopy(task.properties["Manifest"])
+    item = with_metadata(task.properties["Manifest"])
     metadata = item["metadata"]
     for field in ("uid", "resourceVersion", "managedFields"):
         if metadata.get(field):
@@ -124,8 +123,8 @@ def changes(task: Task, live: Json, tried: Json) -> list[Change]:
     """A dry run keeps what others have set, so only the manifest's fields can differ."""
     before, after = _comparable(live), _comparable(tried)
     if group_kind(live) == SECRET:
+        plain = dig(task.properties, "Manifest", "stringData") or {}
         for item in (before, after):
-            plain = dig(task.properties, "Manifest", "stringData") or {}
             data = item["data"] = dict(item.get("data") or {})
             item["stringData"] = {key: data.pop(key) for key in plain if key in data}
     return differences(before, after, "Manifest")

@@ -117,7 +117,7 @@ class Parser:
         for index, key in enumerate(keys[: 1 if has_default else 3]):
             if type(key) is Call or not isinstance(level, dict):
                 break
-            if (key := node[index].text()) not in level:
+            if (key := node[index].holding(key).text()) not in level:
                 kind = "key" if index else "mapping"
                 node[index].fail(f"there is no {kind} {key}{node.hint(key, level)}")
             level = level.get(key)

@@ -52,7 +52,7 @@ class Files:
 
 
 def is_local(address: object) -> bool:
-    return isinstance(address, str) and "://" not in address
+    return isinstance(address, str) and "://" not in address and "{{resolve:" not in address
 
 
 def beside(node: Node) -> str:

@@ -22,8 +22,14 @@ def text(value: Any) -> str:
 
 
 def kind_of(value: Any) -> str:
-    kinds = {dict: "a map", list: "a list", str: "text", bool: "true or false"}
-    return kinds.get(type(value), "a number" if isinstance(value, int | float) else "nothing")
+    kinds: dict[Any, str] = {
+        dict: "a map",
+        list: "a list",
+        str: "text",
+        bool: "true or false",
+        int | float: "a number",
+    }
+    return next((name for kind, name in kinds.items() if isinstance(value, kind)), "nothing")
 
 
 def truth(value: Any) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import regex
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tradewind.documents.scalars import as_text, resolve
 from tradewind.errors import Invalid
@@ -85,6 +86,8 @@ def checked(parameter: Parameter, given: Any) -> Any:
         return _bounded(parameter, from_json(given))
     if not re.fullmatch(_LISTED, parameter.type):
         return _scalar(parameter, given)
+    if given in parameter.allowed:  # as a whole
+        parameter = replace(parameter, allowed=[])
     if not isinstance(given, list):
         given = [item.strip() for item in _text(given).split(",")]
     return [_scalar(parameter, item) for item in given]
