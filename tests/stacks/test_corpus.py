@@ -32,9 +32,10 @@ def templates():
 
 
 def macros_of(template):
-    named = template.template.get("Transform", [])
-    inline = [path[-1]["Name"] for path in template.search_deep_keys("Fn::Transform")]
-    named = {*(named if isinstance(named, list) else [named]), *inline}
+    found = [template.template.get("Transform", [])]
+    found += [path[-1] for path in template.search_deep_keys("Fn::Transform")]
+    listed = (one for some in found for one in (some if isinstance(some, list) else [some]))
+    named = {one["Name"] if isinstance(one, dict) else one for one in listed}
     return named - {"AWS::Include", "AWS::LanguageExtensions"}
 
 

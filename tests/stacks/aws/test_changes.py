@@ -219,3 +219,15 @@ async def test_passwords_are_hidden_and_other_write_only_texts_are_not(yard, clo
     failed = await yard.apply(database("second-word"), ends="rolled_back")
     assert changed(failed) == {"MasterUserPassword": ("(hidden)", "(hidden)")}
     assert "-word" not in f"{first} {failed} {yard.show()}" and "eu-north-1" in str(first)
+
+
+async def test_a_field_that_leaves_an_item_of_an_unordered_list_is_removed(yard, cloud):
+    def group(**more):
+        rules = [{"IpProtocol": "udp"}, {"IpProtocol": "tcp"} | more]
+        return one(GROUP, GroupDescription="web", SecurityGroupEgress=rules)
+
+    await yard.apply(group(Description="old"))
+    assert changed(await yard.apply(group())) == {
+        "SecurityGroupEgress.1.Description": ("old", None)
+    }
+    assert cloud.only(GROUP)["SecurityGroupEgress"][1] == {"IpProtocol": "tcp"}

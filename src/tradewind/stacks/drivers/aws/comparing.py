@@ -1,5 +1,6 @@
 """Setting what a template wants beside what AWS has, so that only real differences remain."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -91,8 +92,7 @@ class Comparison:
         matched, added = self._match(wanted, live, had, each)
         others = {index: item for index, item in enumerate(live) if index not in matched}
         for item in added if is_shared and others else ():  # the list as a whole will not last
-            closest = min(others.values(), key=lambda other: len(differences(other, item)))
-            self.found.append([".".join(each.path), item, closest])
+            self.found.append([".".join(each.path), item, _closest(item, others.values())])
         ours = self._match(had, live, had, each)[0] if is_shared else others
         kept = {n: item for n, item in others.items() if n not in ours or _is_tag_of_aws(item)}
         before = [matched.get(index, item) for index, item in enumerate(live)]
@@ -112,7 +112,7 @@ class Comparison:
         gone = [old for old in had if old not in wanted]
         # One that says little must not take the match of one that says more.
         for item in sorted(wanted, key=lambda one: -len(one) if isinstance(one, dict) else 0):
-            earlier = item if item in had else next((o for o in gone if _extends(o, item)), None)
+            earlier = item if item in had else _closest(item, gone)
             free = [index for index in range(len(live)) if index not in matched]
             for index in sorted(free, key=lambda index: live[index] != item):
                 before, after = trial.sides(item, live[index], earlier, each)
@@ -128,8 +128,8 @@ def _present(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def _extends(more: Any, less: Any) -> bool:
-    return isinstance(more, dict) and isinstance(less, dict) and less.items() <= more.items()
+def _closest(item: Any, others: Iterable[Any]) -> Any:
+    return min(others, key=lambda other: len(differences(other, item)), default=None)
 
 
 def _is_tag_of_aws(item: Any) -> bool:
