@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from tradewind.agent import records
 from tradewind.agent.context import Context
 from tradewind.errors import Conflict, TradewindError, Unavailable
-from tradewind.kube import crds, health, ownership, pods
+from tradewind.kube import crds, ownership, pods
 from tradewind.kube.apply import Applier, Immutable
 from tradewind.kube.client import MERGE
 from tradewind.kube.cluster import Cluster
@@ -15,7 +15,7 @@ from tradewind.kube.errors import Rejected, UnknownKind
 from tradewind.kube.objects import POD, Json, Ref, describe, is_crd, maps, with_metadata
 from tradewind.kube.ownership import RETAINED, STACK, STACK_MANAGER
 from tradewind.kube.yielding import Yielding, autoscaled
-from tradewind.protocol.errands import Errand, Finding
+from tradewind.protocol.errands import Errand, Finding, State
 from tradewind.protocol.messages import Policy
 
 
@@ -56,9 +56,11 @@ class _Visit:
         match verb:
             case "judge":
                 return await self._judge(found, live)
-            case "update":
+            case "update" | "import":
                 applier = await self._applier()
                 live = await applier.apply(with_metadata(self._marked(), uid=uid))
+                if verb == "import":
+                    await ownership.unshare(self._cluster, ref, STACK_MANAGER)
                 return replace(found, live=live)
             case "release":
                 left = {"uid": uid, "annotations": {STACK: f"{self._errand.stack}/{RETAINED}"}}
@@ -143,12 +145,10 @@ class _Visit:
             self._forget_kinds(live)
             await crds.wait_established(self._cluster, live)
             return await self._look()
-        if (verdict := health.judge(live)).state == "healthy":
+        if not (cause := await pods.why_unwell(self._cluster, live)):
             return found
-        problem = await pods.diagnose(self._cluster, live)
-        has_failed = verdict.state == "failed" or (problem and problem.is_final)
-        cause = problem.message if problem else verdict.message
-        return replace(found, state="refused" if has_failed else "waiting", message=cause)
+        state: State = "refused" if cause.is_final else "waiting"
+        return replace(found, state=state, message=cause.message)
 
     async def _delete(self, live: Json) -> Finding:
         if not live["metadata"].get("deletionTimestamp") and (ours := await self._spare(live)):

@@ -162,7 +162,9 @@ def label_variety(connection: sa.Connection) -> dict[str, int]:
     return dict(connection.execute(query.group_by(label_index.c.key)).all())
 
 
-def add(transaction: Transaction, name: str, labels: dict[str, str], *, actor: str) -> Cluster:
+def add(
+    transaction: Transaction, name: str, labels: dict[str, str], *, actor: str, **about: str
+) -> Cluster:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
         raise Invalid(
             f"the cluster name {name!r} must be 1 to 100 letters, digits, '.', '_' or '-'"
@@ -174,7 +176,7 @@ def add(transaction: Transaction, name: str, labels: dict[str, str], *, actor: s
     row["created_at"] = transaction.now
     cluster_id = transaction.execute(clusters.insert().returning(clusters.c.id), row).scalar_one()
     _index(transaction, cluster_id, labels)
-    append(transaction, event("cluster.added", actor=actor, cluster=name, after=labels))
+    append(transaction, event("cluster.added", actor=actor, cluster=name, after=labels, **about))
     return Cluster(cluster_id, name, labels, online=False)
 
 

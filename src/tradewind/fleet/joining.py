@@ -8,7 +8,14 @@ import msgspec
 import sqlalchemy as sa
 
 from tradewind.access.tokens import hashed, new_secret
-from tradewind.errors import Conflict, Forbidden, Invalid, TradewindError, Unauthenticated
+from tradewind.errors import (
+    Conflict,
+    Forbidden,
+    Invalid,
+    TradewindError,
+    Unauthenticated,
+    Unavailable,
+)
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import IS_ACTIVE, IS_AGENTLESS, Cluster, clusters, set_access
 from tradewind.kube import client, config
@@ -36,10 +43,12 @@ _SPEND = join_tokens.delete().where(join_tokens.c.cluster_id == sa.bindparam("cl
 _SPENT = "its join token is unknown or was used, or its cluster was removed"
 
 
-def issue_token(transaction: Transaction, cluster: Cluster, seconds: int, *, actor: str) -> str:
-    token = new_secret("twj")
+def issue_token(
+    transaction: Transaction, cluster: Cluster, seconds: int, *, actor: str, token: str = ""
+) -> str:
+    token = token or new_secret("twj")
     row = {"hash": hashed(token), "cluster_id": cluster.id, "expires_at": transaction.now + seconds}
-    transaction.execute(join_tokens.insert(), row)
+    transaction.upsert(join_tokens, [row])
     append(transaction, event("cluster.token_issued", actor=actor, cluster=cluster.name))
     return token
 
@@ -119,7 +128,7 @@ class Reached(NamedTuple):
     uid: str
 
 
-async def try_kubeconfig(kubeconfig: Json, allowed_commands: Collection[str]) -> Reached:
+async def reach(kubeconfig: Json, allowed_commands: Collection[str]) -> Reached:
     access = config.parse(kubeconfig, "the kubeconfig")
     if (plugin := access.user.get("exec")) and plugin["command"] not in allowed_commands:
         raise Forbidden(
@@ -130,7 +139,8 @@ async def try_kubeconfig(kubeconfig: Json, allowed_commands: Collection[str]) ->
         async with client.connect(lambda: access) as api:
             return Reached(access, await api.cluster_uid())
     except TradewindError as error:
-        raise Invalid(f"the server cannot use this kubeconfig: {error}") from None
+        kind = Unavailable if isinstance(error, Unavailable) else Invalid
+        raise kind(f"the server cannot use this kubeconfig: {error}") from None
 
 
 def set_kubeconfig(

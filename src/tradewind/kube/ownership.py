@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Callable
 
 import msgspec
 
@@ -77,13 +78,30 @@ async def take_over(
     cluster: Cluster, ref: Ref, manager: str, tools: re.Pattern[str] = _DEPLOY_TOOLS
 ) -> None:
     """Makes other tools' fields ours. The object's content does not change."""
+    await _rewrite(cluster, ref, lambda live: _taken(live, manager, tools))
+
+
+async def unshare(cluster: Cluster, ref: Ref, manager: str) -> None:
+    """Other tools let go of the fields that we set too, or we could never remove those."""
+
+    def rewritten(live: Json) -> list[Json]:
+        ours = fields_of(live, manager)
+        return [
+            entry | {"fieldsV1": _without(entry.get("fieldsV1") or {}, ours)}
+            if _DEPLOY_TOOLS.fullmatch(entry["manager"])
+            else entry
+            for entry in entries(live)
+        ]
+
+    await _rewrite(cluster, ref, rewritten)
+
+
+async def _rewrite(cluster: Cluster, ref: Ref, change: Callable[[Json], list[Json]]) -> None:
     for _ in range(_TRIES):
         if (live := await cluster.get(ref, metadata_only=True)) is None:
             return
         seen = live["metadata"]["resourceVersion"]
-        patch = {
-            "metadata": {"resourceVersion": seen, "managedFields": _taken(live, manager, tools)}
-        }
+        patch = {"metadata": {"resourceVersion": seen, "managedFields": change(live)}}
         path = await cluster.path(ref)
         try:
             await cluster.client.request("PATCH", path, patch, content_type=MERGE, accept=METADATA)
@@ -105,6 +123,17 @@ def _taken(live: Json, manager: str, tools: re.Pattern[str]) -> list[Json]:
             others.append(entry)
     ours = {"manager": manager, "operation": "Apply", "apiVersion": live["apiVersion"]}
     return [ours | {"fieldsType": "FieldsV1", "fieldsV1": fields}, *others]
+
+
+def _without(fields: Json, ours: Json) -> Json:
+    """An item of a list goes as a whole, with what the server has defaulted in it."""
+    left = {}
+    for name, inner in fields.items():
+        if name not in ours:
+            left[name] = inner
+        elif not name.startswith("k:") and (rest := _without(inner, ours[name])).keys() - {"."}:
+            left[name] = rest
+    return left
 
 
 def _merge(into: Json, fields: Json) -> None:

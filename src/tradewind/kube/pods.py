@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tradewind.errors import TradewindError
+from tradewind.kube import health
 from tradewind.kube.client import METADATA_LIST
 from tradewind.kube.cluster import Cluster
 from tradewind.kube.objects import (
@@ -37,6 +38,14 @@ class Problem(NamedTuple):
     pod: Ref | None = None
     container: str = ""
     crashed: bool = False
+
+
+async def why_unwell(cluster: Cluster, live: Json) -> Problem | None:
+    """Of an object of any kind. None if it is healthy."""
+    if (verdict := health.judge(live)).state == "healthy":
+        return None
+    problem = await diagnose(cluster, live) or Problem(verdict.message)
+    return problem._replace(is_final=problem.is_final or verdict.state == "failed")
 
 
 async def diagnose(cluster: Cluster, workload: Json) -> Problem | None:

@@ -5,12 +5,15 @@ from typing import Any, Literal
 from msgspec import Struct
 
 # `scope` tells whether the kind has namespaces. `try` is a dry run, and `judge` adds health.
-Verb = Literal["scope", "look", "try", "judge", "create", "update", "release", "delete"]
+# `import` is the first update of an object that another tool has made.
+Verb = Literal["scope", "look", "try", "judge", "create", "update", "import", "release", "delete"]
+# `missing` is about its namespace or its kind.
+State = Literal["done", "waiting", "missing", "refused", "unavailable"]
 
 
 class Errand(Struct, frozen=True, omit_defaults=True):
     verb: Verb
-    # The whole manifest for `try`, `create` and `update`. Others need only what names it.
+    # The whole manifest for those that apply it. Others need only what names it.
     item: dict[str, Any]
     stack: str
     mark: str
@@ -31,6 +34,5 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     # What a dry run gave, if one was possible, or else the fields that cannot change.
     tried: dict[str, Any] | None = None
     immutable: list[str] = []
-    # `missing` is for a create that has not found its namespace or its kind.
-    state: Literal["done", "waiting", "missing", "refused", "unavailable"] = "done"
+    state: State = "done"
     message: str = ""

@@ -96,6 +96,27 @@ def test_what_exists_is_never_taken_over_but_can_be_imported(stack, stack_on, fl
     assert not c1.get(path)
 
 
+@pytest.mark.slow
+def test_what_kubectl_had_set_too_can_be_removed_after_an_import(stack, c1):
+    def web(*names, **spec):
+        env = [{"name": name, "value": "1"} for name in names]
+        return deployment(stack.name, container={"env": env}, **spec)
+
+    path = f"{APPS}/namespaces/default/deployments"
+    made = c1.create(f"{path}?fieldManager=kubectl-create", web("KEPT", "DROPPED", "THEIRS"))
+    imports = {"Web": f"c1/default/Deployment/{stack.name}"}
+    stack.apply({"Web": stack.object(web("KEPT", "DROPPED"))}, imports=imports)
+    assert c1.get(f"{path}/{stack.name}")["spec"] == made["spec"]
+    stack.apply({"Web": stack.object(web("KEPT", strategy={"type": "Recreate"}))})
+    spec = c1.get(f"{path}/{stack.name}")["spec"]
+    assert [one["name"] for one in spec["template"]["spec"]["containers"][0]["env"]] == [
+        "KEPT",
+        "THEIRS",
+    ]
+    assert spec["strategy"] == {"type": "Recreate"}
+    stack.run("destroy")
+
+
 def test_a_secrets_values_are_shown_and_stored_nowhere(stack, fleet, c1):
     def template(**data):
         return {"Home": stack.home(), "Login": stack.inside(secret(**data))}
@@ -105,8 +126,8 @@ def test_a_secrets_values_are_shown_and_stored_nowhere(stack, fleet, c1):
     seen = [stack.apply(template(a=values[0], b=values[2]), outputs=outputs)]
     seen += [stack.apply(template(a=values[1])), fleet.api.get("stacks", stack.name)]
     assert decoded(c1.get(stack.path("secrets", "login"))) == {"a": values[1]}
-    assert "Manifest.stringData.a" in (shown := json.dumps(seen))
-    everything = shown.encode() + fleet.stored()
+    assert "Manifest.stringData.a" in json.dumps(seen)
+    everything = json.dumps(seen).encode() + fleet.stored()
     for value in map(str.encode, values):
         assert value not in everything
         assert base64.b64encode(value) not in everything

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Path
 from pydantic import BaseModel
 
-from tradewind.delivery import membership
+from tradewind.delivery import enrolment, membership
 from tradewind.documents import durations
 from tradewind.documents.fields import Duration
 from tradewind.documents.models import Document
+from tradewind.errors import Invalid, Unavailable
 from tradewind.fleet import clusters, joining
 from tradewind.fleet.clusters import Cluster, ClusterView
 from tradewind.server.context import Call, Paged
@@ -53,9 +54,9 @@ async def add_cluster(call: Call, new: NewCluster) -> Enrolled:
     enrol = await _enroller(call, new)
 
     def add(transaction: Transaction) -> Enrolled:
-        cluster = clusters.add(transaction, new.name, new.labels, actor=call.caller.name)
+        cluster, warnings = enrolment.add(transaction, new.name, new.labels, actor=call.caller.name)
         enrolled = enrol(transaction, cluster)
-        enrolled.warnings = membership.join(transaction, cluster, actor=call.caller.name)
+        enrolled.warnings = warnings
         return enrolled
 
     return await call.change(add)
@@ -79,11 +80,8 @@ def label_cluster(
 ) -> Relabelled:
     """Sets labels. A null value removes one."""
     with call.write() as transaction:
-        before = clusters.find(transaction.connection, name)
-        after = clusters.relabel(transaction, before, changes, actor=call.caller.name)
-        followed = membership.follow_labels(
-            transaction, after, before.labels, actor=call.caller.name
-        )
+        cluster = clusters.find(transaction.connection, name)
+        followed = enrolment.relabel(transaction, cluster, changes, actor=call.caller.name)
         return Relabelled(**dict(clusters.show(transaction.connection, name)), **dict(followed))
 
 
@@ -92,15 +90,17 @@ def remove_cluster(call: Call, name: Name) -> None:
     """Archives the cluster. Nothing is uninstalled."""
     with call.write() as transaction:
         cluster = clusters.find(transaction.connection, name)
-        membership.leave(transaction, cluster, actor=call.caller.name)
-        clusters.archive(transaction, cluster, actor=call.caller.name)
+        enrolment.remove(transaction, cluster, actor=call.caller.name)
 
 
 async def _enroller(call: Call, access: Access) -> Callable[[Transaction, Cluster], Enrolled]:
     """A kubeconfig is tried first, since no transaction may wait for a cluster."""
     actor, reached = call.caller.name, None
     if access.kubeconfig is not None:
-        reached = await joining.try_kubeconfig(access.kubeconfig, call.server.allowed_commands)
+        try:
+            reached = await joining.reach(access.kubeconfig, call.server.allowed_commands)
+        except Unavailable as error:  # or it would read as if this server were
+            raise Invalid(str(error)) from None
 
     def enrol(transaction: Transaction, cluster: Cluster) -> Enrolled:
         if reached:

@@ -1,8 +1,10 @@
 """`Kubernetes::Object`: one object of any kind, on any cluster of the fleet."""
 
+import asyncio
 from typing import TYPE_CHECKING, Any
 
 from tradewind.errors import Conflict, Invalid, NotFound, Unreached
+from tradewind.kube.diff import LAST_APPLIED
 from tradewind.kube.objects import CRD, NAMESPACE, Json, Ref, dig
 from tradewind.stacks.drivers import manifests
 from tradewind.stacks.drivers.base import Change, Driver, Physical, Proposal, Task
@@ -53,7 +55,8 @@ class KubernetesObject(Driver):
             if physical and found.live and found.tried:
                 # A change that leaves the object as it is still changes which fields are ours.
                 written = changes if task.former else []
-                changes = manifests.changes(task, found.live, found.tried) or written
+                seen = await asyncio.to_thread(manifests.changes, task, found.live, found.tried)
+                changes = seen or written
             if not physical or (changes and task.former != task.properties):
                 await self._courier.require_open(place)
         if changes or not physical:
@@ -94,13 +97,17 @@ class KubernetesObject(Driver):
         return made
 
     async def read(self, task: Task, physical: Physical) -> Physical | None:
-        return _ours(_place(physical), await self._send("look", task, physical))
+        try:
+            return _ours(_place(physical), await self._send("look", task, physical))
+        except NotFound as error:  # its cluster has left the fleet, and may well still have it
+            raise NotFound(f"{error}; add it again, or give --forget {task.name}") from None
 
     async def update(self, task: Task, physical: Physical, proposal: Proposal) -> Physical:
         place = place_of(task).within(_place(physical).ref.namespace)
         await self._courier.require_open(place)
         item = item_of(task, place.ref)
-        found = await self._courier.send("update", task, place, item, uid=_uid(physical))
+        verb: Verb = "update" if task.former else "import"
+        found = await self._courier.send(verb, task, place, item, uid=_uid(physical))
         return _still_ours(place, found)
 
     async def progress(self, task: Task, physical: Physical) -> Physical:
@@ -188,6 +195,7 @@ def _uid(physical: Physical) -> str:
 
 def _physical(place: Place, live: Json) -> Physical:
     live["metadata"].pop("managedFields", None)
+    live["metadata"].get("annotations", {}).pop(LAST_APPLIED, None)
     secrets = manifests.secrets_in(live)
     return Physical(place.id, live, place.ref.name, place.identity, secrets, place.cluster)
 
