@@ -19,8 +19,9 @@ def _identifier(wish: Wish) -> str:
 
 async def exists(tracker: Tracker, wish: Wish) -> bool | None:
     """None if the properties do not name it, or AWS does not say, as of another's bucket."""
+    id = _identifier(wish)
     try:
-        return bool(await tracker.requests.get(id)) if (id := _identifier(wish)) else None
+        return bool(await tracker.requests.get(id)) if id else None
     except Refused:
         return None
 

@@ -73,7 +73,7 @@ async def delete_store(account: Account, task: Task, id: str, properties: dict[s
         return any(isinstance(listed, list) and listed for listed in found.values())
 
     if await is_there() and not await has_snapshot():
-        arguments = {store.key: id, store.final_key: name, store.skip_key: False}
+        arguments: dict[str, Any] = {store.key: id, store.final_key: name, store.skip_key: False}
         if store.service == "rds" and "DeleteAutomatedBackups" in properties:
             arguments["DeleteAutomatedBackups"] = properties["DeleteAutomatedBackups"]
         try:
