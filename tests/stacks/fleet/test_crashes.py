@@ -58,7 +58,13 @@ def test_a_deployment_starts_one_rollout_though_the_server_is_killed(own, spare,
     own.cli("rollout", "approve", 1)
     assert str(stack.finish(number)["outputs"]["Rollout"]) == "1"
     assert len(own.api.get("rollouts")) == 1
-    stack.run("destroy")
+    number = stack.start("destroy")
+    eventually(lambda: "approv" in stack.told(number))
+    kill(own, "server")
+    own.sandbox.await_online()
+    own.cli("rollout", "approve", 2)
+    stack.finish(number)
+    assert len(own.api.get("rollouts")) == 2
     assert not spare.get(service.path("deployments", "web"))
 
 

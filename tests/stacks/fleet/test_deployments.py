@@ -87,13 +87,19 @@ def test_a_rollout_that_fails_fails_the_resource(stack, service):
 
 
 @pytest.mark.slow
-def test_a_cancelled_apply_stops_its_rollout(stack, fleet):
+def test_a_cancelled_apply_stops_its_rollout_and_its_removal_needs_approval_too(stack, fleet):
     waves = AT_ONCE | {"waves": [{"count": 1}, {"count": 1, "approval": True}]}
     service = fleet.service(groups={"main": {"clusters": "*", "rollout": waves}})
     service.publish(config_map(), version="1.10")
     number = stack.start("apply", deploying(service))
     eventually(lambda: "approv" in stack.told(number))
     fleet.api.post("stack-operations", number, "cancel")
+    removal = eventually(
+        lambda: [
+            r for r in fleet.api.get("rollouts", service=service.name) if r["kind"] == "remove"
+        ]
+    )
+    fleet.cli("rollout", "approve", removal[0]["id"])
     stack.finish(number, "rolled_back")
     assert where(service) == {}
     states = [one["state"] for one in fleet.api.get("rollouts", service=service.name)]

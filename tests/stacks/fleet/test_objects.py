@@ -117,6 +117,19 @@ def test_what_kubectl_had_set_too_can_be_removed_after_an_import(stack, c1):
     stack.run("destroy")
 
 
+@pytest.mark.slow
+def test_what_appears_after_the_plan_is_neither_overwritten_nor_rolled_back(stack, c1):
+    first = stack.object(deployment(stack.name, image="hang:1"))
+    number = stack.start("apply", {"First": first, "Home": stack.home(DependsOn="First")})
+    eventually(lambda: "running but not ready" in stack.told(number))
+    theirs = c1.create("/api/v1/namespaces", {"metadata": {"name": stack.name}})
+    c1.patch(f"{APPS}/namespaces/default/deployments/{stack.name}", {"spec": {"replicas": 0}})
+    assert (
+        f"--import Home=c1/Namespace/{stack.name}" in stack.finish(number, "rolled_back")["message"]
+    )
+    assert c1.get(f"/api/v1/namespaces/{stack.name}") == theirs
+
+
 def test_a_secrets_values_are_shown_and_stored_nowhere(stack, fleet, c1):
     def template(**data):
         return {"Home": stack.home(), "Login": stack.inside(secret(**data))}

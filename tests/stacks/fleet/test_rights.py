@@ -75,11 +75,12 @@ def test_a_freeze_stops_changes_but_neither_reads_nor_a_rollback(stack, fleet, c
     slow = stack.inside(deployment(image="hang:1"), DependsOn="It")
     number = stack.start("apply", template | settings(stack, a="2") | {"Slow": slow})
     eventually(lambda: "running but not ready" in stack.told(number))
+    path = stack.path("configmaps", "settings")
     fleet.cli("freeze", "add", stack.name, "--clusters", "region=eu", "--reason", "sale")
     try:
         fleet.api.post("stack-operations", number, "cancel")
         stack.finish(number, "rolled_back")
-        assert c1.get(path := stack.path("configmaps", "settings"))["data"] == {"a": "1"}
+        assert c1.get(path)["data"] == {"a": "1"}
         assert "held by the freeze" in stack.refusal(template | settings(stack, a="3"))
         c1.patch(path, {"data": {"a": "edited"}})
         assert list(stack.changes(kind="drift")) == ["It"]

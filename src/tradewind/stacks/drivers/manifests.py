@@ -12,7 +12,7 @@ from tradewind.kube.objects import SECRET, Json, Ref, dig, group_kind, with_meta
 from tradewind.kube.ownership import STACK
 from tradewind.stacks.drivers.base import Change, Task
 from tradewind.stacks.drivers.differences import differences
-from tradewind.stacks.templates.values import UNKNOWN, leaves
+from tradewind.stacks.templates.values import UNKNOWN, is_known, leaves
 
 # The properties that say which object it is, in the order of `Place.parts`.
 NAMING = (
@@ -68,7 +68,7 @@ def place_of(task: Task) -> Place:
     if name in (".", "..") or namespace in (".", ".."):
         raise Invalid("a name or a namespace cannot be . or ..")
     ref = Ref(api_version, kind, namespace or "default", name)
-    return Place(cluster if cluster is UNKNOWN else as_text(cluster), ref)
+    return Place(as_text(cluster) if is_known(cluster) else cluster, ref)
 
 
 def _text(task: Task, path: str) -> Any:

@@ -123,7 +123,7 @@ class Shipper:
         connection, service = transaction.connection, self._service
         ours = sa.select(rollouts.c.id).where(self._ours, IS_OPEN, rollouts.c.kind == "remove")
         if under_way := connection.scalar(ours.limit(1)):
-            return under_way
+            return int(under_way)
         current, shared = placements.of_service(connection, service), self._shared(connection)
         ids = {id for id, one in current.items() if foothold.has(one) and _is_left(one)}
         ids -= shared | kept.clusters.keys()
