@@ -13,9 +13,9 @@ from tradewind.kube.contents import contents
 from tradewind.kube.delete import delete_and_wait
 from tradewind.kube.errors import Rejected, UnknownKind
 from tradewind.kube.objects import POD, Json, Ref, describe, is_crd, maps, with_metadata
-from tradewind.kube.ownership import RETAINED, STACK, STACK_MANAGER
+from tradewind.kube.ownership import STACK_MANAGER
 from tradewind.kube.yielding import Yielding, autoscaled
-from tradewind.protocol.errands import Errand, Finding, State
+from tradewind.protocol.errands import RETAINED, STACK, Errand, Finding, State
 from tradewind.protocol.messages import Policy
 
 

@@ -1,12 +1,12 @@
 """Small rewrites that make objects written for Helm behave under server-side apply."""
 
-import base64
 from typing import Any
 
 from tradewind.errors import Invalid
 from tradewind.kube.diff import LAST_APPLIED
 from tradewind.kube.objects import JOB, NAMESPACE, SECRET, Json, describe, dig, group_kind, maps
 from tradewind.kube.ownership import LABEL
+from tradewind.kube.string_data import fold_string_data
 
 # A Job's own TTL waits here until its result is on record, or the result could be lost with it.
 HELD_TTL = "tradewind/ttlSecondsAfterFinished"
@@ -36,34 +36,6 @@ def normalize(item: Json, service: str) -> None:
         item.pop("rules", None)  # the aggregation controller's
     if item["kind"] != "CustomResourceDefinition":
         _last_env_wins(item.get("spec"))
-
-
-def fold_string_data(secret: Json) -> None:
-    """The server moves `stringData` to `data`, where we would not own it and could not drop it."""
-    sections = {
-        "data": secret.get("data") or {},
-        "stringData": secret.pop("stringData", None) or {},
-    }
-    data = {}
-    for section, values in sections.items():
-        if not isinstance(values, dict):
-            raise Invalid(f"{describe(secret)}: {section} must be a map")
-        for key, value in values.items():
-            # Checked here because the server's own message would quote the value.
-            if not isinstance(value := "" if value is None else value, str):
-                raise Invalid(f"{describe(secret)}: {section}.{key} must be text; quote it")
-            try:
-                raw = value.encode() if section == "stringData" else _decode(value)
-            except ValueError:
-                raise Invalid(f"{describe(secret)}: data.{key} is not base64") from None
-            data[key] = base64.b64encode(raw).decode()
-    secret.pop("data", None)
-    if data:
-        secret["data"] = data
-
-
-def _decode(value: str) -> bytes:
-    return base64.b64decode(value.replace("\n", "").replace("\r", ""), validate=True)
 
 
 def _last_env_wins(spec: Any) -> None:

@@ -11,13 +11,12 @@ from tradewind.kube.client import MERGE, METADATA
 from tradewind.kube.cluster import Cluster
 from tradewind.kube.errors import Rejected, about
 from tradewind.kube.objects import Json, Ref, annotation, maps
+from tradewind.protocol.errands import RETAINED, STACK
 
 MANAGER_PREFIX = "tradewind:"
 # The label only narrows our watches. Controllers copy labels, so it never proves ownership.
 LABEL = "tradewind/service"
 STACK_MANAGER = "tradewind-stack"
-# An annotation like `shop/MARK`, or `shop/retained` once that stack has let go of the object.
-STACK, RETAINED = "tradewind/stack", "retained"
 # Tools whose fields become ours on adoption, so that a later version can remove them.
 # Not `kubectl-patch`, `-edit` or `-rollout`: dropping what they set loses data or restarts pods.
 _DEPLOY_TOOLS = re.compile(

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+# An annotation like `shop/MARK`, or `shop/retained` once that stack has let go of the object.
+STACK, RETAINED = "tradewind/stack", "retained"
 # `scope` tells whether the kind has namespaces. `try` is a dry run, and `judge` adds health.
 # `import` is the first update of an object that another tool has made.
 Verb = Literal["scope", "look", "try", "judge", "create", "update", "import", "release", "delete"]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.fleet import eventually
@@ -53,6 +55,26 @@ def test_a_team_makes_the_cluster_scoped_kinds_that_it_is_granted(team, fleet, c
     team.run("destroy")
     assert not c1.get(path)
     assert not c1.get(f"/api/v1/namespaces/{team.name}")
+
+
+@pytest.mark.slow
+def test_a_team_deploys_its_service_and_a_workload_beside_it(team, c1, tmp_path):
+    groups = {"main": {"clusters": "region=eu"}}
+    service = team.fleet.service(namespace=team.name, owners=[f"team:{team.name}"], groups=groups)
+    service.publish(config_map(), version="1.10")
+    web = team.object(deployment(replicas=2), DependsOn="App")
+    web["Properties"]["Manifest"]["metadata"]["namespace"] = team.name
+    (file := tmp_path / "t.yaml").write_text(f"""
+Resources:
+  App: {{Type: Tradewind::Deployment, Properties: {{Service: {service.name}, Version: 1.10}}}}
+  Web: {json.dumps(web)}
+""")
+    team.fleet.cli("stack", "apply", team.name, file, "--yes")
+    assert service.status()["running"] == "1.10"
+    path = team.path("deployments", "web", "/apis/apps/v1")
+    assert c1.get(path)["status"]["availableReplicas"] == 2
+    team.run("destroy")
+    assert (service.status(), c1.get(path)) == (None, None)
 
 
 def test_a_team_puts_nothing_beside_the_service_of_another(team, fleet):

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from tradewind.documents.scalars import as_text
 from tradewind.errors import Invalid
 from tradewind.kube.diff import content
-from tradewind.kube.normalize import fold_string_data
 from tradewind.kube.objects import SECRET, Json, Ref, dig, group_kind, with_metadata
-from tradewind.kube.ownership import STACK
+from tradewind.kube.string_data import fold_string_data
+from tradewind.protocol.errands import STACK
 from tradewind.stacks.drivers.base import Change, Task
 from tradewind.stacks.drivers.differences import differences
 from tradewind.stacks.templates.values import UNKNOWN, is_known, leaves

@@ -19,7 +19,7 @@ from tradewind.kube.apply import Applier
 from tradewind.kube.cluster import Cluster as Api
 from tradewind.kube.cluster import Discovery
 from tradewind.kube.objects import SECRET, Json, Ref, group_kind
-from tradewind.kube.ownership import STACK, STACK_MANAGER
+from tradewind.kube.ownership import STACK_MANAGER
 from tradewind.kube.yielding import Yielding
 from tradewind.stacks.drivers.base import Task
 from tradewind.stacks.drivers.kubeconfigs import kubeconfig_of
@@ -104,7 +104,7 @@ class Registrar:
             agent_objects, route=self.route(), join_token=token, image=image
         )
         # So that the pod of an earlier registration, which has another token, is replaced.
-        items[-1]["spec"]["template"]["metadata"]["annotations"] = {f"{STACK}-mark": task.mark}
+        items[-1]["spec"]["template"]["metadata"]["annotations"] = {"tradewind/mark": task.mark}
         if member.has_joined:
             items = [item for item in items if group_kind(item) != SECRET]
         else:
