@@ -16,5 +16,5 @@ class Timed(Record):
         """Its id is the moment at which it was done."""
         if any(float(done) > time.monotonic() for done in task.properties["After"]):
             raise Invalid("it was begun too early")
-        await asyncio.sleep(task.properties["Seconds"])
+        await asyncio.sleep(float(task.properties["Seconds"]))
         return Physical(str(time.monotonic()))

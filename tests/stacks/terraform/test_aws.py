@@ -6,7 +6,9 @@ import pytest
 
 from tests.support.moto import Moto
 from tests.support.yard import actions
+from tradewind.connections.clouds import Provider
 from tradewind.sandbox.fleet import Sandbox
+from tradewind.stacks.drivers.terraform import names, session, snapshots
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"], indirect=True)]
 
@@ -27,6 +29,13 @@ def moto(running, yard):
 def one(type, deletion=None, /, **properties):
     resource = {"Type": f"Terraform::aws_{type}", "Properties": properties}
     return {"Resources": {"It": resource | ({"DeletionPolicy": deletion} if deletion else {})}}
+
+
+async def test_the_listed_types_have_the_listed_attributes(yard, moto):
+    async with session.opened(Provider.model_validate(moto.provider()), yard.host.folder) as aws:
+        listed = [*names.KEYS.items(), *((name, [by]) for name, by in snapshots.NAMED_BY.items())]
+        for name, attributes in (one for one in listed if one[0].startswith("aws_")):
+            assert (await aws.catalog.resources.get(name)).shape.fields.keys() >= {*attributes}
 
 
 async def test_a_clash_of_names_is_found_by_the_plan(yard, moto):
@@ -56,7 +65,13 @@ async def test_a_create_does_not_take_over_what_exists(yard, moto):
     moto.client("s3").put_object(Bucket="theirs", Key="a/theirs", Body=b"x")
     moto.client("events").put_rule(Name="theirs", ScheduleExpression="rate(1 day)")
     moto.client("cloudwatch").put_dashboard(DashboardName="theirs", DashboardBody="{}")
+    moto.client("cloudwatch").put_metric_alarm(
+        AlarmName="theirs", EvaluationPeriods=1, ComparisonOperator="LessThanThreshold"
+    )
+    alarm = {"evaluation_periods": 1, "comparison_operator": "LessThanThreshold", "period": 60}
+    alarm |= {"namespace": "n", "metric_name": "m", "statistic": "Sum"}
     for template in [
+        one("cloudwatch_metric_alarm", alarm_name="theirs", **alarm),
         one("sns_topic", name="theirs"),
         one("sqs_queue", name="theirs"),
         one("ecs_cluster", name="theirs"),

@@ -65,6 +65,7 @@ async def test_an_idle_provider_is_stopped(yard, monkeypatch):
     assert not (await yard.plan()).changes
 
 
+@pytest.mark.slow
 def test_a_provider_ends_with_a_server_that_is_killed(bare, database):
     connection = {"kind": "Connection", "name": "random", "type": "terraform", "provider": RANDOM}
     bare.api.post("apply", documents=[connection])

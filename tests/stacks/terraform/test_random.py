@@ -88,6 +88,7 @@ async def test_an_import_keeps_the_value(yard):
     assert yard.ids() == {"It": "15"}
 
 
+@pytest.mark.slow
 async def test_state_is_upgraded_and_never_downgraded(yard):
     def use(version):
         yard.connect("random", "terraform", provider={"name": "random", "version": version})

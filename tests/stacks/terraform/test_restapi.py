@@ -9,7 +9,7 @@ from aiohttp.test_utils import TestServer
 
 from tests.support.yard import actions
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"], indirect=True)]
 
 
 class Things(dict):

@@ -48,7 +48,7 @@ _TYPES_BY_KEY = {
     "google_pubsub_subscription google_sql_database_instance",
     "filename": "local_file local_sensitive_file",
 }
-_KEYS = {name: key.split() for key, names in _TYPES_BY_KEY.items() for name in names.split()}
+KEYS = {name: key.split() for key, names in _TYPES_BY_KEY.items() for name in names.split()}
 # A create of these silently takes over what has that name. Each has its import id, or else None
 # if the data source of its name finds it.
 _UPSERTED = {
@@ -66,14 +66,14 @@ _UPSERTED = {
 
 def key_of(type_name: str, values: dict[str, Any]) -> dict[str, str]:
     """Empty unless all of it is known."""
-    key: dict[str, Any] = {name: values.get(name) for name in _KEYS.get(type_name, ())}
+    key: dict[str, Any] = {name: values.get(name) for name in KEYS.get(type_name, ())}
     return key if all(isinstance(value, str) and value for value in key.values()) else {}
 
 
 def identity(connection: str, kind: Type, values: dict[str, Any]) -> str:
     """An id alone will not do, since many are unique only within a parent."""
     id, arn, region = values.get("id"), values.get("arn"), values.get("region") or ""
-    if kind.name in _KEYS:
+    if kind.name in KEYS:
         parts = [*key_of(kind.name, values).values()]
     elif arn and not (kind.shape.fields["arn"].optional or kind.shape.fields["arn"].required):
         parts = [id or "", arn]
