@@ -33,6 +33,8 @@ class Ledger:
         self._changed: set[str] = set()
         self._news: list[dict[str, Any]] = []
         self._unsignalled: set[str] = set()
+        # The number of the write that will take what changes now, and of the last that was done.
+        self._batch, self._written = 1, 0
         self._turn = asyncio.Lock()
         self._soon: asyncio.Task[None] | None = None
         self._is_overtaken = False
@@ -71,11 +73,14 @@ class Ledger:
         self, change: Callable[[Transaction], None] | None = None, *, begins: bool = False
     ) -> None:
         """Returns when all that came before is on disk. If `change` raises, nothing is written."""
+        due = self._batch
         async with self._turn:
             if self._is_overtaken:
                 raise Suspended
-            if not (change or self._news or (self._changed and self.is_begun)):
+            has_news = self._news or (self._changed and self.is_begun)
+            if not change and (self._written >= due or not has_news):
                 return
+            self._batch += 1
             marks = set(self._changed) if self.is_begun or begins else set()
             self._changed -= marks
             names = set(self._unsignalled) if marks else set()
@@ -106,6 +111,7 @@ class Ledger:
                 self._news[:0], self._unsignalled = news, names | self._unsignalled
                 raise
             self.is_begun |= begins
+            self._written = self._batch - 1
 
     async def _write_soon(self) -> None:
         """After the turn of the loop in which the next resources begin, so that they share it."""

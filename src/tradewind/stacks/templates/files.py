@@ -40,12 +40,15 @@ class Files:
 
         return cls(fetch)
 
-    def read(self, name: str, report: Report, within: tuple[str | int, ...] = ()) -> Node:
+    def text(self, name: str) -> str:
         if name not in self.texts:
             if len(self.texts) == MAX_FILES:
                 raise Invalid(f"a template may have at most {MAX_FILES} files")
             self.texts[name] = self._fetch(name)
-        self._bytes_left -= max(len(self.texts[name]), 256)
+        return self.texts[name]
+
+    def read(self, name: str, report: Report, within: tuple[str | int, ...] = ()) -> Node:
+        self._bytes_left -= max(len(self.text(name)), 256)
         if self._bytes_left < 0:
             raise Invalid(f"with all that it includes, it is larger than {MAX_BYTES >> 20} MiB")
         return reading.read(self.texts[name], name, report, within)

@@ -10,6 +10,7 @@ NESTED = "Tradewind::Stack"
 _AWS_NESTED = "AWS::CloudFormation::Stack"
 _TRANSFORMS = ("AWS::LanguageExtensions",)
 _INCLUDE, _TRANSFORM = "AWS::Include", "Fn::Transform"
+_NEEDS_FILES = (_INCLUDE, NESTED, _AWS_NESTED, "tosca_definitions_version")
 MAX_NESTING = 10
 
 
@@ -38,6 +39,8 @@ def load(files: Files, name: str, report: Report) -> Node:
 def gather(name: str) -> Bundle:
     """The template with all the files that it needs."""
     files, report, due = Files.on_disk(), Report(), [name]
+    if not any(sign in files.text(name) for sign in _NEEDS_FILES):  # which spares a parse
+        return Bundle(name, files.texts)
     for main in due:
         for path in _nested_paths(load(files, main, report)["Resources"]):
             try:
