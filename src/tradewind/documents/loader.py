@@ -85,6 +85,9 @@ class Reader:
         depth = nodes = characters = 0
         parsed: Any
         for parsed in iter(parser.get_event, None):
+            if type(parsed) is yaml.ScalarEvent and not (open_anchors or parsed.anchor):
+                yield parsed
+                continue
             events = [parsed]
             if type(parsed) is yaml.AliasEvent:
                 if parsed.anchor not in anchors:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from tradewind.stacks.store import Settings
 from tradewind.stacks.templates.blueprint import Wanted
-from tradewind.stacks.templates.values import UNKNOWN
+from tradewind.stacks.templates.values import CONTAINERS, UNKNOWN
 
 # `blocked` is a resource that is uncertain, or needs one. The last two are findings of drift.
 Action = Literal[
@@ -80,7 +80,7 @@ class ShownPlan(BaseModel):
 
 
 def unknown_paths(value: Any, path: str = "") -> Iterator[str]:
-    if isinstance(value, dict | list):
+    if isinstance(value, CONTAINERS):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from unknown_paths(item, f"{path}.{key}".removeprefix("."))
     elif value is UNKNOWN:

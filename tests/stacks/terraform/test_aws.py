@@ -134,3 +134,16 @@ async def test_the_policy_delete_takes_no_snapshot(yard, moto):
     rds = moto.client("rds")
     assert not rds.describe_db_clusters()["DBClusters"]
     assert not rds.describe_db_cluster_snapshots(SnapshotType="manual")["DBClusterSnapshots"]
+
+
+async def test_what_a_provider_leaves_unreported_is_uncertain(yard, moto):
+    missing = ["arn:aws:iam::123456789012:policy/missing"]
+    who = {
+        "Effect": "Allow",
+        "Action": "sts:AssumeRole",
+        "Principal": {"Service": "ec2.amazonaws.com"},
+    }
+    policy = {"Fn::ToJsonString": {"Version": "2012-10-17", "Statement": [who]}}
+    wanted = one("iam_role", name="left", assume_role_policy=policy, managed_policy_arns=missing)
+    assert "--import It=ID" in (await yard.apply(wanted, ends="uncertain")).message
+    assert [role["RoleName"] for role in moto.client("iam").list_roles()["Roles"]] == ["left"]

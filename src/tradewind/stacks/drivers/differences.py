@@ -7,6 +7,8 @@ from tradewind.stacks.drivers.base import Change
 
 def differences(before: Any, after: Any, path: str = "") -> list[Change]:
     """Maps are compared by key, and lists of one length by position. None stands for absent."""
+    if before is None:
+        return [] if after is None else [Change(path, before, after)]
     if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
         before, after = dict(enumerate(before)), dict(enumerate(after))
     if not (isinstance(before, dict) and isinstance(after, dict)):

@@ -16,7 +16,7 @@ from tradewind.stacks.running import fates, showing
 from tradewind.stacks.running.attributes import Known
 from tradewind.stacks.running.crew import Crew
 from tradewind.stacks.running.refreshing import MAX_SHOWN, raise_all
-from tradewind.stacks.running.terms import terms_of
+from tradewind.stacks.running.terms import terms_of, with_secrets
 from tradewind.stacks.running.walking import walk
 from tradewind.stacks.templates.blueprint import Wanted
 from tradewind.stacks.templates.evaluation import Budget, Evaluator, Misworded
@@ -224,7 +224,8 @@ class Planner:
         )
         if is_known(step.wanted.properties):
             self.proposals[new.name] = proposal
-        return step, terms_of(step, step.wanted.properties, step.wanted.metadata)
+        terms = replace(new.terms, deletion=step.deletion, replacement=step.replacement)
+        return step, with_secrets(terms, proposal)
 
     def _claim(self, name: str, identity: str) -> None:
         if identity and (other := self.claims.setdefault(identity, name)) != name:

@@ -113,31 +113,37 @@ def _named(section: Node, limit: int = MAX_OTHERS) -> list[tuple[str, Node]]:
 
 def _resource(node: Node, parser: Parser) -> Resource:
     node.only(*_ATTRIBUTES, *_SETTINGS)
-    node["Properties"].items()
-    needed = node["DependsOn"]
-    named = needed.elements() if isinstance(needed.value, list) else [needed] if needed else []
-    parser.references += [Reference(one.text(), "", one) for one in named]
-    for policy in (node[name] for name in _POLICIES):
-        if isinstance(policy.value, str) and policy.value not in POLICIES:
-            policy.fail(f"expected one of {', '.join(POLICIES)}")
-    if node["UpdatePolicy"]:
-        parser.parse(node["UpdatePolicy"])
-        node["UpdatePolicy"].warn("this is not supported, and has no effect")
-    if node["CreationPolicy"]:
-        node["CreationPolicy"].only("ResourceSignal", "AutoScalingCreationPolicy", "Fn::If")
-    return Resource(
-        type=_type(node["Type"]),
-        node=node,
-        condition=parser.condition(node["Condition"]) if node["Condition"] else "",
-        properties=parser.parse(node["Properties"]) or {},
-        metadata=parser.parse(node["Metadata"]) or {},
-        settings={
-            key: parser.before_resources(key).parse(node[key]) for key in _SETTINGS if node[key]
-        },
-        depends_on=[one.text() for one in named],
-        references=parser.references,
-        nested=_nested_file(node),
-    )
+    resource = Resource(type=_type(node["Type"]), node=node, references=parser.references)
+    for key, child in node.present(*_ATTRIBUTES[1:], *_SETTINGS).items():
+        match key:
+            case "Properties" if isinstance(child.value, dict):
+                resource.properties = parser.parse(child) or {}
+            case "Properties":
+                child.items()
+            case "Metadata":
+                resource.metadata = parser.parse(child)
+            case "Condition":
+                resource.condition = parser.condition(child)
+            case "DependsOn":
+                named = child.elements() if isinstance(child.value, list) else [child]
+                resource.depends_on = [one.text() for one in named]
+                parser.references += [Reference(one.text(), "", one) for one in named]
+            case "UpdatePolicy":
+                parser.parse(child)
+                child.warn("this is not supported, and has no effect")
+            case _ if key in _SETTINGS:
+                _check_setting(key, child)
+                resource.settings[key] = parser.before_resources(key).parse(child)
+    if resource.type in sources.NESTING_TYPES:
+        resource.nested = _nested_file(node)
+    return resource
+
+
+def _check_setting(key: str, node: Node) -> None:
+    if key in _POLICIES and isinstance(node.value, str) and node.value not in POLICIES:
+        node.fail(f"expected one of {', '.join(POLICIES)}")
+    if key == "CreationPolicy":
+        node.only("ResourceSignal", "AutoScalingCreationPolicy", "Fn::If")
 
 
 def _type(node: Node) -> str:

@@ -8,6 +8,7 @@ from tradewind.stacks.templates.functions import FUNCTIONS, SHALLOW
 from tradewind.stacks.templates.masking import scrubbed
 from tradewind.stacks.templates.tosca import functions as tosca
 from tradewind.stacks.templates.values import (
+    CONTAINERS,
     NO_VALUE,
     UNKNOWN,
     Call,
@@ -31,15 +32,18 @@ class Budget:
         self._left = MAX_WORK
 
     def spend(self, value: Any) -> None:
-        self._left -= _PER_VALUE + (len(value) if isinstance(value, str) else 0)
-        if self._left < 0:
-            raise Invalid(f"the template's values grow past {MAX_WORK >> 20} MiB")
-        if type(value) is Secret:
-            self.spend(value.value)
-        elif isinstance(value, dict | list | Call):
-            items = value.arguments if isinstance(value, Call) else value
-            for item in items.values() if isinstance(items, dict) else items:
-                self.spend(item)
+        due = [value]
+        for item in due:
+            kind = type(item)
+            self._left -= _PER_VALUE + (len(item) if kind is str else 0)
+            if self._left < 0:
+                raise Invalid(f"the template's values grow past {MAX_WORK >> 20} MiB")
+            if kind is Call:
+                due += item.arguments
+            elif kind is Secret:
+                due.append(item.value)
+            elif isinstance(item, CONTAINERS):
+                due += item.values() if isinstance(item, dict) else item
 
 
 class Evaluator:
@@ -65,6 +69,8 @@ class Evaluator:
         return expression
 
     def call(self, call: Call) -> Any:
+        if call.function == "resource" and self._attribute and type(call.arguments[1]) is str:
+            return found if is_known(found := self._attribute(*call.arguments)) else call
         arguments = [None if (a := self.value(item)) is NO_VALUE else a for item in call.arguments]
         left = Call(call.function, arguments, call.where)
         if (

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from tradewind.documents.scalars import as_text
-from tradewind.stacks.templates.values import UNKNOWN, Call, Secret, mapped
+from tradewind.stacks.templates.values import SCALARS, UNKNOWN, Call, Secret, mapped
 
 HIDDEN = "(hidden)"
 # A shorter one is in most texts by chance, so it counts only where it stands alone.
@@ -13,7 +13,7 @@ _SHORTEST_IN_TEXT = 4
 
 
 def holds(leaf: Any, secrets: Collection[str]) -> bool:
-    if not secrets or not isinstance(leaf, str | int | float):
+    if not secrets or not isinstance(leaf, SCALARS):
         return False
     text = as_text(leaf)
     return text in secrets or any(one in text for one in _spellings(secrets))

@@ -22,16 +22,16 @@ class Reference(NamedTuple):
 class Resource(Struct, kw_only=True):
     type: str
     node: Node
-    condition: str
-    properties: Any
-    metadata: Any
+    condition: str = ""
+    properties: Any = {}
+    metadata: Any = {}
     # Its attributes that must be known before anything is made, such as DeletionPolicy.
-    settings: dict[str, Any]
-    depends_on: list[str]
+    settings: dict[str, Any] = {}
+    depends_on: list[str] = []
     # In every branch of every condition, with those of `depends_on`.
     references: list[Reference]
     # The file of a nested stack.
-    nested: str | None
+    nested: str | None = None
 
 
 class Output(Struct):

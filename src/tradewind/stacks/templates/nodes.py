@@ -50,7 +50,7 @@ class Node:
             value = self.value.get(key)
         elif isinstance(self.value, list) and isinstance(key, int) and key < len(self.value):
             value = self.value[key]
-        if isinstance(self.value, Map | Sequence):
+        if isinstance(self.value, (Map, Sequence)):
             place = self.value.places.get(key, place)
         return Node(value, place, self.report, (*self.path, key))
 
@@ -92,13 +92,20 @@ class Node:
 
     def text(self, default: str | None = None) -> str:
         """Without a default, it is required."""
-        if isinstance(self.value, str | int | float):
+        if isinstance(self.value, (str, int, float)):
             return as_text(self.value)
         if self or default is None:
             self.fail("expected plain text" if self else "this field is required")
         return default or ""
 
+    def present(self, *fields: str) -> dict[str, Node]:
+        """Those of these fields that have a value."""
+        given = self.value if isinstance(self.value, dict) else {}
+        return {key: self[key] for key in fields if given.get(key) is not None}
+
     def only(self, *fields: str) -> None:
+        if isinstance(self.value, dict) and self.value.keys() <= {*fields}:
+            return
         for key, child in self.items():
             if key not in fields:
                 child.fail("unknown field" + self.hint(key, fields))

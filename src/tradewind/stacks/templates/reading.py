@@ -16,14 +16,28 @@ _WITHOUT_PREFIX = ("Ref", "Condition")
 
 class _TemplateReader(Reader):
     def __init__(self, text: str, name: str, within: Location) -> None:
-        super().__init__(text, name, depth=MAX_DEPTH)
-        self._within = within
+        super().__init__(text, name)
+        self._within, self._room = within, MAX_DEPTH - len(within)
+        # Of the children of each map or list that is being read.
+        self._places: list[dict[Any, Place]] = []
+
+    def _child(self, start: Any, event: Any, location: Location) -> Any:
+        self._places[-1][location[-1]] = Place(self._name, start.start_mark.line + 1)
+        return self._node(event, location)
 
     def _node(self, event: Any, location: Location) -> Any:
-        if len(self._within) + len(location) > MAX_DEPTH:
-            raise self._error(event, f"nested more than {MAX_DEPTH} levels deep")
-        if not (event.tag and event.tag.startswith("!") and event.tag != "!"):
+        is_function = event.tag and event.tag.startswith("!") and event.tag != "!"
+        if type(event) is yaml.ScalarEvent and not is_function:
             return super()._node(event, location)
+        if len(location) >= self._room:
+            raise self._error(event, f"nested more than {MAX_DEPTH} levels deep")
+        self._places.append({})
+        value = self._function(event, location) if is_function else super()._node(event, location)
+        marked = Map(value) if isinstance(value, dict) else Sequence(value)
+        marked.places = self._places.pop()
+        return marked
+
+    def _function(self, event: Any, location: Location) -> dict[str, Any]:
         name = event.tag[1:] if event.tag[1:] in _WITHOUT_PREFIX else f"Fn::{event.tag[1:]}"
         bare = copy(event)  # an alias shares it
         bare.tag = "!" if type(event) is yaml.ScalarEvent else None
@@ -31,6 +45,8 @@ class _TemplateReader(Reader):
 
     def _scalar(self, event: Any, location: Location) -> Any:
         """`1.10`, `012` and `no` stay as typed, but a manifest means what it does to kubectl."""
+        if event.style and not event.tag:
+            return event.value
         value = super()._scalar(event, location)
         if value is None or isinstance(value, str) or as_text(value) == event.value.lower():
             return value
@@ -40,21 +56,8 @@ class _TemplateReader(Reader):
 def read(text: str, name: str, report: Report, within: Location = ()) -> Node:
     """`within` is where another file includes this one."""
     reader = _TemplateReader(text, name, within)
-    documents = [(document, reader.lines) for document in reader]
+    documents = [(document, reader.lines[()]) for document in reader]
     if len(documents) != 1:
         raise Invalid(f"{name}:1: expected one document, found {len(documents)}")
-    [(document, lines)] = documents
-
-    def marked(value: Any, location: Location) -> Any:
-        made: Map | Sequence
-        if isinstance(value, dict):
-            made = Map({key: marked(item, (*location, key)) for key, item in value.items()})
-        elif isinstance(value, list):
-            made = Sequence(marked(item, (*location, n)) for n, item in enumerate(value))
-        else:
-            return value
-        keys = value if isinstance(value, dict) else range(len(value))
-        made.places = {key: Place(name, lines[*location, key]) for key in keys}
-        return made
-
-    return Node(marked(document, ()), Place(name, lines[()]), report, within)
+    [(document, line)] = documents
+    return Node(document, Place(name, line), report, within)

@@ -8,9 +8,10 @@ from tradewind.stacks.templates.nodes import Node, Report, map_of, sequence_of
 
 NESTED = "Tradewind::Stack"
 _AWS_NESTED = "AWS::CloudFormation::Stack"
+NESTING_TYPES = (NESTED, _AWS_NESTED)
 _TRANSFORMS = ("AWS::LanguageExtensions",)
 _INCLUDE, _TRANSFORM = "AWS::Include", "Fn::Transform"
-_NEEDS_FILES = (_INCLUDE, NESTED, _AWS_NESTED, "tosca_definitions_version")
+_NEEDS_FILES = (_INCLUDE, *NESTING_TYPES, "tosca_definitions_version")
 MAX_NESTING = 10
 
 

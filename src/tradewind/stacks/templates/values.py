@@ -1,6 +1,6 @@
 """What a template's values are made of, besides JSON."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from enum import Enum
 from typing import Any, Final
 
@@ -14,6 +14,8 @@ class Marker(Enum):
     NO_VALUE = "(no value)"
 
 
+# For `isinstance` on hot paths, where `dict | list` would make a union at each call.
+CONTAINERS, SCALARS = (dict, list), (str, int, float)
 UNKNOWN: Final = Marker.UNKNOWN
 NO_VALUE: Final = Marker.NO_VALUE
 
@@ -36,12 +38,16 @@ class Secret:
         self.value, self.sources = value, sources
 
 
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
-    else:
-        yield value
+def leaves(value: Any) -> list[Any]:
+    found, due = [], [value]
+    for item in due:
+        if isinstance(item, dict):
+            due += item.values()
+        elif isinstance(item, list):
+            due += item
+        else:
+            found.append(item)
+    return found
 
 
 def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -51,12 +57,13 @@ def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def is_known(value: Any) -> bool:
-    return not any(leaf is UNKNOWN or type(leaf) is Call for leaf in leaves(value))
+    found = leaves(value)
+    return UNKNOWN not in found and Call not in map(type, found)
 
 
 def concealed(value: Any, sources: Collection[str] = ()) -> Any:
     def conceal(leaf: Any) -> Any:
-        is_plain = isinstance(leaf, str | int | float) and leaf != ""
+        is_plain = isinstance(leaf, SCALARS) and leaf != ""
         return Secret(leaf, sources) if is_plain else leaf
 
     return mapped(value, conceal)
@@ -77,11 +84,12 @@ def revealed(value: Any) -> tuple[Any, list[str]]:
 
 def references(value: Any) -> set[str]:
     """The resources that it waits for."""
-    found: set[str] = set()
-    for call in (leaf for leaf in leaves(value) if type(leaf) is Call):
-        found |= references(call.arguments)
-        if call.function == "resource":
-            found.add(call.arguments[0])
+    found, due = set[str](), leaves(value)
+    for call in due:
+        if type(call) is Call:
+            due += leaves(call.arguments)
+            if call.function == "resource":
+                found.add(call.arguments[0])
     return found
 
 

@@ -97,7 +97,13 @@ class Terraform(Driver):
         )
 
     async def create(self, task: Task, proposal: Proposal) -> Physical:
-        return await self._apply(task, proposal)
+        try:
+            return await self._apply(task, proposal)
+        except Invalid as error:
+            async with self._working(task) as (session, kind, _):
+                if await names.may_be_left(session, kind, task.properties, str(error)):
+                    raise Unavailable(f"{error}; but something of its name is there") from None
+            raise
 
     async def read(self, task: Task, physical: Physical) -> Physical | None:
         async with self._working(task, physical) as (session, kind, state):

@@ -1,6 +1,7 @@
 """Which things cannot exist twice. No schema says so, so only well-known types are listed."""
 
 import json
+import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +63,7 @@ _UPSERTED = {
     "aws_sqs_queue": None,
     "aws_sns_topic": None,
 }
+_TAKEN = re.compile(r"(?i)already|exists\b|duplicate|conflict|in ?use")
 
 
 def key_of(type_name: str, values: dict[str, Any]) -> dict[str, str]:
@@ -96,5 +98,15 @@ async def is_taken(session: Session, kind: Type, values: dict[str, Any]) -> bool
             await session.imported(kind, "@".join([spelling.format(**key), *where.values()]))
         else:
             await session.look_up(kind.name, key | where)
+        return True
+    return False
+
+
+async def may_be_left(session: Session, kind: Type, asked: dict[str, Any], error: str) -> bool:
+    """Some providers report no state though only a later part of their create has failed."""
+    if len(key := key_of(kind.name, asked)) != 1 or _TAKEN.search(error):
+        return False
+    with suppress(Invalid, NotFound):
+        await session.imported(kind, *key.values())
         return True
     return False
