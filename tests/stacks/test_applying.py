@@ -194,3 +194,36 @@ async def test_it_shows_what_each_resource_waits_for(yard):
             if seen == [("A", "waiting", "for ever"), ("B", "pending", "waits for A")]:
                 break
     running.cancel()
+
+
+async def test_an_import_renames_what_the_stack_has_and_takes_nothing_of_another(yard, world):
+    await yard.apply(template(Old=toy()))
+    [id] = world.things()
+    assert "Old of the stack s" in await yard.refusal(
+        template(A=toy()), stack="other", imports={"A": id}
+    )
+    assert "clash" in await yard.refusal(template(Old=toy(), A=toy()), imports={"A": id})
+    await yard.apply(template(New=toy()), imports={"New": id})
+    assert yard.ids() == {"New": id} and world.get(id)
+
+
+async def test_a_create_that_gives_the_old_id_does_not_lead_to_its_deletion(
+    yard, world, monkeypatch
+):
+    async def upsert(self, task, proposal):
+        world.put("only", task.properties)
+        return self._seen("only")
+
+    monkeypatch.setattr(Toy, "create", upsert)
+    await yard.apply(template(Old=toy()))
+    for _ in range(2):
+        assert "may be one thing" in (await yard.apply(template(New=toy()), ends="failed")).message
+    await yard.apply(forget=["Old"])
+    assert world.get("only")
+
+
+async def test_the_plan_that_made_a_stack_is_stale_after_its_destroy(yard):
+    planned = await yard.plan(template(A=toy()))
+    await yard.apply(plan=planned.id)
+    await yard.destroy()
+    assert "stale" in await yard.refusal(plan=planned.id)

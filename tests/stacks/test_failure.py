@@ -7,7 +7,10 @@ from tests.support.yard import actions
 from tradewind.stacks.running.brake import Brake
 
 BEFORE = {"Net": toy(Zone="a"), "Db": toy("Net", Size=1), "Old": toy("Db")}
-pytestmark = pytest.mark.usefixtures("world")
+pytestmark = [
+    pytest.mark.usefixtures("world"),
+    pytest.mark.parametrize("database", ["sqlite"], indirect=True),
+]
 
 
 async def until(probe):
@@ -150,3 +153,17 @@ async def test_a_server_that_has_been_overtaken_does_no_more(yard, world):
     assert (await yard.finish(number)).state == "succeeded"
     await first
     assert world.things().keys() == set(yard.ids().values())
+
+
+async def test_a_rollback_restores_what_was_forgotten_and_the_owners(yard, world):
+    await yard.apply(template(A=toy()), owners=["team:a"])
+    ended = await yard.apply(
+        template(B=toy(Fail="create")), forget=["A"], owners=["team:b"], ends="rolled_back"
+    )
+    assert [(one.before, one.after) for one in ended.stack_changes] == [("team:a", "team:b")]
+    assert (await yard.apply()).changes == [] and yard.show().owners == ["team:a"]
+
+
+async def test_a_create_that_runs_out_of_time_is_looked_for_again_later(yard, world):
+    await yard.apply(template(A=toy(Delay=60, attributes={"Timeout": "1s"})), ends="uncertain")
+    assert actions(await yard.apply(template(A=toy()))) == {"A": "create"}

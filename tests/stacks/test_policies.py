@@ -4,7 +4,10 @@ from tests.support.toys import template, toy
 from tests.support.yard import actions
 
 RETAIN = {"DeletionPolicy": "Retain"}
-pytestmark = pytest.mark.usefixtures("world")
+pytestmark = [
+    pytest.mark.usefixtures("world"),
+    pytest.mark.parametrize("database", ["sqlite"], indirect=True),
+]
 
 
 async def test_a_change_of_policy_alone_is_a_change_and_outlives_the_template(yard, world):
@@ -51,3 +54,49 @@ async def test_a_retained_nested_stack_keeps_all_that_is_in_it(yard, world):
     await yard.apply(template(In=nested, Out=toy()), files={"inner": template(A=toy())})
     await yard.destroy()
     assert list(world.by_resource()) == ["In/A"]
+
+
+async def test_protection_holds_from_the_apply_that_brings_it(yard):
+    await yard.apply(template(A=toy(Zone="a")))
+    assert "protected" in await yard.refusal(
+        template(A=toy(Zone="b", attributes={"Protected": True}))
+    )
+
+
+async def test_a_protected_thing_that_never_came_up_wedges_nothing(yard, world):
+    def wanted(is_protected):
+        return template(A=toy(Fail="ready", attributes={"Protected": is_protected}))
+
+    await yard.apply(wanted(True), ends="rolled_back")
+    assert world.things() == {}
+    await yard.apply(wanted(True), rollback=False, ends="failed")
+    assert "and --no-rollback" in await yard.refusal(kind="destroy")
+    await yard.apply(wanted(False), rollback=False, ends="failed")
+    await yard.destroy()
+
+
+async def test_a_failure_that_stays_keeps_policies_it_has_not_reached_and_its_imports(yard, world):
+    await yard.apply(template(A=toy(), B=toy()))
+    world.put("theirs", {})
+    wanted = template(A=toy("B", attributes=RETAIN), B=toy(Fail="update"), T=toy())
+    await yard.apply(wanted, imports={"T": "theirs"}, rollback=False, ends="failed")
+    await yard.destroy()
+    assert world.by_resource().keys() == {"A", "T"}
+
+
+async def test_a_snapshot_policy_reaches_into_a_nested_stack(yard):
+    nested = {
+        "Type": "Tradewind::Stack",
+        "Properties": {"Template": "inner.yaml"},
+        "DeletionPolicy": "Snapshot",
+    }
+    await yard.apply(template(In=nested), files={"inner": template(A=toy())})
+    assert "In/A: its DeletionPolicy is Snapshot" in await yard.refusal(kind="destroy")
+
+
+async def test_what_has_vanished_is_shown_and_if_protected_must_be_forgotten(yard, world):
+    await yard.apply(template(A=toy(attributes={"Protected": True}), B=toy()))
+    for id in world.things():
+        world.remove(id)
+    assert "--forget A" in await yard.refusal(kind="destroy")
+    assert actions(await yard.destroy(forget=["A"])) == {"A": "forget", "B": "forget"}

@@ -131,3 +131,16 @@ async def test_a_restore_resumes_no_operation(yard, world):
     with yard.database.write() as transaction:
         milestones.end_all(transaction, yard.key)
     assert "restored" in (await yard.finish(number)).message and world.things() == {}
+
+
+async def test_one_owner_cannot_turn_out_another(yard):
+    await yard.apply(template(A=toy()), owners=["team:pay", "team:ads"])
+    with pytest.raises(Forbidden):
+        yard.submit("apply", caller=PAY, owners=["team:pay"])
+
+
+async def test_a_stored_secret_stays_one_when_noecho_is_dropped(yard):
+    await yard.apply(template({"O": ref("Key")}, HIDDEN), parameters={"Key": "hunter22"})
+    plain = template({"O": ref("Key")}, {"Key": {"Type": "String"}})
+    assert (await yard.apply(plain)).outputs == {"O": "(hidden)"}
+    assert (await yard.apply(parameters={"Key": "open"})).outputs == {"O": "open"}

@@ -1,11 +1,21 @@
 """What `tradewind stack` is told, as the API takes it."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="The stack's name.")]
+
+def _named(name: str) -> str:
+    if name.endswith((".yaml", ".yml", ".json")) or "/" in name:
+        raise typer.BadParameter("give the stack's name first, and then its file")
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", name):
+        raise typer.BadParameter("a stack's name is at most 63 letters, digits, '.', '_' or '-'")
+    return name
+
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The stack's name.", callback=_named)]
 File = Annotated[
     Path | None, typer.Argument(metavar="[FILE]", help="By default the stack's present template.")
 ]

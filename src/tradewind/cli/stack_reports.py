@@ -26,6 +26,14 @@ _FATES = {"snapshot": "deleted after a snapshot", "retained": "retained", "delet
 _COLOURS = {"failed": "red", "uncertain": "yellow", "kept": "yellow"}
 _COLOURS |= dict.fromkeys(["created", "updated", "replaced", "imported", "deleted"], "green")
 _PHASES = {"queued": "Waiting for the stack's earlier operations", "rolling_back": "Rolling back"}
+ENDINGS = {
+    "succeeded": "succeeded",
+    "failed": "failed",
+    "uncertain": "has left a resource uncertain",
+}
+ENDINGS |= {
+    state: f"was {state.replace('_', ' ')}" for state in ("rolled_back", "refused", "cancelled")
+}
 _LONGEST_VALUE = 2000
 
 
@@ -73,15 +81,18 @@ def conclude(ended: Any, output: str, text: str) -> None:
         note(f"warning: {warning}")
     show(output, ended, text * (ended["state"] == "succeeded"))
     if ended["state"] != "succeeded":
-        state = ended["state"].replace("_", " ")
-        note(f"error: the {ended['kind']} of {ended['stack']} is {state}:\n{ended['message']}")
+        note(f"error: the {ended['kind']} of {ended['stack']} {ENDINGS[ended['state']]}:")
+        note(ended["message"])
         raise typer.Exit(1)
 
 
 def plan_text(plan: Any) -> str:
     lines = [line for change in plan["changes"] for line in _resource(change)]
-    if plan["output_changes"]:
-        lines += ["Outputs", *(_change(one) for one in plan["output_changes"])]
+    for title, changes in [
+        ("Outputs", plan["output_changes"]),
+        ("The stack", plan["stack_changes"]),
+    ]:
+        lines += [title, *map(_change, changes)] if changes else []
     return "\n".join([*lines, summary(plan)])
 
 

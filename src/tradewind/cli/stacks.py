@@ -214,7 +214,7 @@ def cancel(name: Name, output: Format = "text") -> None:
     for one in running:
         api.post("stack-operations", one["id"], "cancel")
     ended = reports.follow(api, running[-1])
-    show(output, ended, f"Operation {ended['id']} is {ended['state'].replace('_', ' ')}.")
+    show(output, ended, f"Operation {ended['id']} {reports.ENDINGS[ended['state']]}.")
 
 
 def _asked(
@@ -248,6 +248,8 @@ def _change(
     if no_wait:
         return show(output, started, str(started["id"]))
     ended = reports.follow(api, started)
+    if yes and output != "json" and ended["changes"]:  # for the log of a CI job
+        note(reports.plan_text(ended))
     head = f"The stack {name} is {'destroyed' if kind == 'destroy' else 'up to date'}."
     return reports.conclude(
         ended, output, "\n".join([head, *reports.outputs_text(ended["outputs"])])

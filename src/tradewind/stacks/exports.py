@@ -19,8 +19,9 @@ def value_of(connection: sa.Connection, name: str, importer: str) -> Any:
     raise NotFound(f"no other stack exports {name}{hint}")
 
 
-def check(connection: sa.Connection, stack: str, wanted: Mapping[str, Any]) -> None:
-    """Values that are not known yet pass."""
+def check(connection: sa.Connection, stack: str, wanted: Mapping[str, Any]) -> list[str]:
+    """Returns warnings, for values that are not known yet."""
+    warnings = []
     for name, value in wanted.items():
         if revealed(value)[1]:
             raise Invalid(f"the export {name} is secret, and any stack could import it")
@@ -35,6 +36,15 @@ def check(connection: sa.Connection, stack: str, wanted: Mapping[str, Any]) -> N
         if name not in wanted or (is_known(wanted[name]) and wanted[name] != value):
             fate = "change" if name in wanted else "go"
             raise Conflict(f"the export {name} cannot {fate} while the stack {importer} imports it")
+        if not is_known(wanted[name]):
+            warnings.append(f"if the export {name} changes, the apply fails: {importer} imports it")
+    return sorted(warnings)
+
+
+def made_by(connection: sa.Connection, stack: str) -> dict[str, Any]:
+    return {
+        row.name: row.value for row in connection.execute(sa.select(exports).filter_by(stack=stack))
+    }
 
 
 def publish(transaction: Transaction, stack: str, wanted: Mapping[str, Any]) -> None:

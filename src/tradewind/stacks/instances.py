@@ -76,6 +76,13 @@ class Instance(Struct, kw_only=True, omit_defaults=True):
         return self.physical.identity if self.physical else ""
 
     @property
+    def handle(self) -> str:
+        """Equal for two that may be one thing. An id alone may be unique only within a parent."""
+        if self.identity or not self.physical:
+            return self.identity
+        return f"{self.type} {self.connection} {self.physical.id}"
+
+    @property
     def shown_id(self) -> str:
         return scrubbed(self.physical.id, self.secrets) if self.physical else ""
 
@@ -94,7 +101,7 @@ def row_of(instance: Instance, stack: str) -> dict[str, Any]:
     named = {"mark": instance.mark, "stack": stack, "name": instance.name}
     return named | {
         "connection": instance.connection,
-        "identity": digest(instance.identity),
+        "identity": digest(instance.handle),
         "sealed": pack(instance),
     }
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from pydantic import BaseModel
 
+from tradewind.stacks.instances import Instance
 from tradewind.stacks.store import Settings
 from tradewind.stacks.templates.blueprint import Wanted
 from tradewind.stacks.templates.values import CONTAINERS, UNKNOWN
@@ -43,11 +44,14 @@ class Plan(Struct, frozen=True, kw_only=True):
     steps: dict[str, Step]
     # By mark, those that leave once all the steps are done.
     removals: dict[str, Fate]
+    # They return with a rollback.
+    forgotten: list[Instance]
     outputs: dict[str, Any]
     exports: dict[str, Any]
     imports: dict[str, Any]
     former_imports: list[str]
     settings: Settings
+    owners: list[str]
 
 
 class PropertyChange(BaseModel):
@@ -76,6 +80,8 @@ class ShownPlan(BaseModel):
     changes: list[ResourceChange] = []
     unchanged: int = 0
     output_changes: list[PropertyChange] = []
+    # Of its owners and its exports.
+    stack_changes: list[PropertyChange] = []
     warnings: list[str] = []
 
 

@@ -82,6 +82,8 @@ def submit(
     if owners is None:
         owners = former if former is not None else queued[0] if queued else caller.usual_owners()
     caller.require_each(owners, stack)
+    if former:  # or one of them could turn the others out
+        caller.require_each(former, stack)
     if len(queued) >= MAX_QUEUED:
         raise Conflict(f"{MAX_QUEUED} operations of {stack} are waiting already")
     request = replace(request, seed=request.seed or os.urandom(32), former_owners=former)

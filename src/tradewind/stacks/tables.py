@@ -36,7 +36,7 @@ resources = sa.Table(
     sa.Column("stack", sa.Text, sa.ForeignKey("stacks.name"), nullable=False, index=True),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("connection", sa.Text, nullable=False),
-    # A digest, by which two stacks are kept from holding one thing.
+    # A digest of its handle, by which two stacks are kept from holding one thing.
     sa.Column("identity", sa.Text, index=True),
     sa.Column("sealed", sa.LargeBinary, nullable=False, info=ENCRYPTED),
 )

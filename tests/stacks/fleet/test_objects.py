@@ -271,3 +271,20 @@ def test_a_delete_waits_for_finalizers_and_spares_a_newer_object(stack, c1):
     c1.patch(f"{path}/{stack.name}-held", {"metadata": {"finalizers": None}})
     stack.finish(number)
     assert c1.get(f"{path}/{stack.name}-swapped")
+
+
+def test_a_field_that_an_update_leaves_alone_replaces_nothing(stack):
+    def template(other):
+        named = item("v1", "ConfigMap", {"Fn::GetAtt": "Conf.data.app"})
+        conf = config_map(app="web", other=other)
+        return {"Home": stack.home(), "Conf": stack.inside(conf), "Named": stack.inside(named)}
+
+    stack.apply(template("1"))
+    assert list(stack.changes(template("2"))) == ["Conf"]
+
+
+def test_a_forgotten_secret_can_be_imported_by_another_stack(stack, stack_on, fleet):
+    login = stack.object(secret(name := f"{stack.name}-postgres", user="postgres"))
+    assert stack.apply({"It": login}, outputs={"N": {"Ref": "It"}})["outputs"] == {"N": name}
+    stack.run("destroy", forget=["It"])
+    stack_on(fleet).apply({"It": login}, imports={"It": f"c1/default/Secret/{name}"})

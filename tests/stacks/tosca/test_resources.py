@@ -125,6 +125,7 @@ MORE = """
   outputs:"""
 
 
+@pytest.mark.slow
 def test_the_example_runs_on_a_cluster(fleet, c1, tmp_path):
     def apply(file, *given):
         flags = [f"--param={one}" for one in given]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec import Struct
 
-from tradewind.errors import Invalid, TradewindError
+from tradewind.errors import Conflict, Invalid, TradewindError
 from tradewind.stacks.templates.schemas import Schema
 
 if TYPE_CHECKING:
@@ -89,6 +89,10 @@ class Failed(TradewindError):
 
 class Uncertain(TradewindError):
     """The message says where to look, and what its id would be like."""
+
+
+def taken(task: Task, id: str = "ID") -> Conflict:
+    return Conflict(f"it exists already; to take it over, apply with --import {task.name}={id}")
 
 
 class Driver(ABC):

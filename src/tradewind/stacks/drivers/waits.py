@@ -9,6 +9,7 @@ from tradewind.stacks.drivers.records import Record
 from tradewind.stacks.templates import settings
 from tradewind.stacks.templates.functions import text, whole
 from tradewind.stacks.templates.schemas import Schema
+from tradewind.stacks.templates.values import is_known
 
 _PROPERTIES = {
     "type": "object",
@@ -40,6 +41,9 @@ class Wait(Record):
 
     async def plan(self, task: Task, physical: Physical | None) -> Proposal:
         """It waits once. What it has heard stays, whatever changes later."""
+        if is_known(given := task.properties):
+            settings.seconds(given.get("Timeout", "1h"))
+            whole(given.get("Count", 1))
         return replace(
             await super().plan(task, physical), attributes=physical.attributes if physical else {}
         )

@@ -3,16 +3,14 @@
 import time
 from typing import Any
 
-from msgspec.structs import replace
-
-from tradewind.errors import Conflict, TradewindError, Unreached
-from tradewind.stacks.drivers.base import Failed, Proposal
+from tradewind.errors import TradewindError, Unreached
+from tradewind.stacks.drivers.base import Failed, Proposal, taken
 from tradewind.stacks.instances import Instance, Terms
 from tradewind.stacks.plans import Plan, Step
 from tradewind.stacks.running import fates
 from tradewind.stacks.running.attributes import Known
 from tradewind.stacks.running.brake import Stopped
-from tradewind.stacks.running.crew import Crew, Unanswered
+from tradewind.stacks.running.crew import Crew, Overdue, Unanswered
 from tradewind.stacks.running.terms import terms_of, with_secrets
 from tradewind.stacks.running.updating import settle, update
 from tradewind.stacks.running.walking import walk
@@ -38,6 +36,15 @@ class Advance:
         return len(
             await walk({n: step.wanted.depends_on for n, step in steps.items()}, self._visit)
         ) == len(steps)
+
+    def keep_careful(self) -> None:
+        """After a failure that stays. Its template's policies hold for what it has not reached."""
+        for instance in self._ledger.instances.values():
+            if (step := self._plan.steps.get(instance.name)) and not instance.is_former:
+                instance.terms = fates.tightened(instance.terms, step.wanted.policies)
+            if instance.operation == self._ledger.operation:
+                fates.guard_if_imported(instance)
+            self._ledger.put(instance)
 
     def _attribute(self, name: str, path: str) -> Any:
         return Known.of(self._ledger.instances[self._plan.steps[name].mark]).get(name, path)
@@ -81,14 +88,13 @@ class Advance:
             return True
         if not instance:
             instance = await self._create(name, step, terms)
-        elif (not is_begun or instance.state != "waiting") and not await self._update(
-            name, instance, terms
-        ):
-            return self._finish(name, step, instance)
+        elif not (is_begun and instance.state == "waiting"):
+            await self._update(name, instance, terms)
         if instance.state == "uncertain":
             self._ledger.tell(name, "uncertain", instance.message)
             return False
-        await self._await(instance, step)
+        if instance.state == "waiting":
+            await self._await(instance, step)
         return self._finish(name, step, instance)
 
     async def _create(self, name: str, step: Step, terms: Terms) -> Instance:
@@ -107,7 +113,7 @@ class Advance:
         hand = self._crew.hand(instance)
         async with hand.turn():
             if (proposal := self._proposals.pop(name, None) or await hand.plan(None)).exists:
-                raise Conflict(f"it exists already; to take it over, apply with --import {name}=ID")
+                raise taken(hand.task)
             instance.terms, instance.since = with_secrets(terms, proposal), time.time()
             if step.retires:  # they were for the old one
                 ledger.forget_signals(name)
@@ -122,7 +128,8 @@ class Advance:
                     ledger.put(instance, "waiting")
                     return instance
                 except Unanswered as error:
-                    if await hand.settle_doubt(cause := str(error)):
+                    cause, may_go_on = str(error), isinstance(error, Overdue)
+                    if await hand.settle_doubt(cause, may_go_on=may_go_on):
                         return instance
                 except Failed as error:
                     instance.physical = error.physical
@@ -132,15 +139,13 @@ class Advance:
                     raise
         raise TradewindError(cause)
 
-    async def _update(self, name: str, instance: Instance, terms: Terms) -> bool:
-        """Whether there is something to wait for."""
+    async def _update(self, name: str, instance: Instance, terms: Terms) -> None:
         ledger, was_calm = self._ledger, instance.state == "ready"
         async with self._crew.hand(instance).turn():
             called = await update(self._crew, instance, terms, self._proposals.pop(name, None))
         if called or not was_calm:
             instance.since = time.time()
             ledger.put(instance, "waiting")
-        return called or not was_calm
 
     async def _await(self, instance: Instance, step: Step) -> None:
         hand = self._crew.hand(instance)
@@ -159,8 +164,7 @@ class Advance:
     def _finish(self, name: str, step: Step, instance: Instance) -> bool:
         if old := self._ledger.instances.get(step.retires):
             old.touch(self._ledger.operation)
-            old.is_former = True
-            old.terms = replace(old.terms, deletion=fates.replacement_policy(old, step))
+            fates.demote(old, fates.replacement_policy(old, step))
             self._ledger.put(old)
         instance.name, instance.is_former = name, False
         instance.awaits_signals, instance.has_served = False, True

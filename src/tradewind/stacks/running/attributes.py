@@ -30,9 +30,15 @@ class Known(NamedTuple):
     def get(self, name: str, path: str) -> Any:
         value = _dig(self.attributes, str(path).split(".")) if path else self.ref
         if value is None and self.is_whole:
-            hint = near_miss(path, self.attributes) if path not in self.attributes else ""
+            hint = self._hint(path)
             raise Invalid(f"{name} has no value for the attribute {path}{hint}")
         return UNKNOWN if value is None else mapped(value, self._guarded)
+
+    def _hint(self, path: str) -> str:
+        *steps, last = str(path).split(".")
+        siblings = _dig(self.attributes, steps)
+        is_misspelt = isinstance(siblings, dict) and last not in siblings
+        return near_miss(last, siblings) if is_misspelt else ""
 
     def _guarded(self, leaf: Any) -> Any:
         if not holds(leaf, self.secrets):

@@ -11,7 +11,7 @@ from typing import Any
 from tradewind.documents import durations
 from tradewind.errors import TradewindError, Unavailable, Unreached
 from tradewind.stacks.drivers import registry
-from tradewind.stacks.drivers.base import Driver, Failed, Physical, Proposal, Task
+from tradewind.stacks.drivers.base import Driver, Failed, Physical, Proposal, Task, Uncertain
 from tradewind.stacks.instances import Instance, Terms
 from tradewind.stacks.running.brake import Brake, Stopped
 from tradewind.stacks.running.ledger import Ledger, Suspended
@@ -26,6 +26,10 @@ PLANNING_SECONDS, CHANGING_SECONDS = 15, 120
 
 class Unanswered(TradewindError):
     """The call may or may not have had its effect."""
+
+
+class Overdue(Unanswered):
+    """We have stopped waiting, and it may still be going on."""
 
 
 class Crew:
@@ -108,7 +112,7 @@ class Hand:
         self,
         method: Callable[..., Awaitable[Result]],
         *arguments: Any,
-        again_after: type[Unavailable] = Unavailable,
+        again_after: type[Unavailable] | tuple[()] = Unavailable,
     ) -> Result:
         patience = CHANGING_SECONDS if self._crew.ledger.is_begun else PLANNING_SECONDS
         deadline, pause = None, 0.25
@@ -139,7 +143,7 @@ class Hand:
             error.args = (self.clean(str(error)),)
             raise
         except TimeoutError:
-            raise Unanswered(
+            raise Overdue(
                 ": ".join(
                     filter(None, [f"not done after {durations.spelled(self._seconds)}", self._said])
                 )
@@ -154,11 +158,13 @@ class Hand:
                 self.clean(f"its driver failed: {type(error).__name__}: {error}")
             ) from None
 
-    async def settle_doubt(self, cause: str) -> bool:
+    async def settle_doubt(self, cause: str, *, may_go_on: bool = False) -> bool:
         """After a create that gave no answer. False if it made nothing; then it is dropped."""
         instance, ledger = self._instance, self._crew.ledger
         try:
             instance.physical = await self.finish(self.driver.recover)
+            if may_go_on and not instance.physical:
+                raise Uncertain("it is not there yet, and the next apply looks again")
         except (TradewindError, Stopped) as error:
             if self._crew.brake.is_suspended:
                 raise Suspended from None

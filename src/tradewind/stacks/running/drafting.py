@@ -2,28 +2,29 @@
 
 import asyncio
 import hashlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
 
 from tradewind.errors import Conflict, Invalid, near_miss
-from tradewind.stacks import exports, instances, tables
+from tradewind.stacks import exports
 from tradewind.stacks.drivers import registry
 from tradewind.stacks.drivers.base import Proposal
 from tradewind.stacks.drivers.links import Host
+from tradewind.stacks.instances import Instance
 from tradewind.stacks.plans import Fate, Plan, ResourceChange, ShownPlan
 from tradewind.stacks.requests import Request
 from tradewind.stacks.running import fates, showing
 from tradewind.stacks.running.crew import Crew
 from tradewind.stacks.running.facts import Facts
+from tradewind.stacks.running.faults import raise_all
 from tradewind.stacks.running.planning import Planner
-from tradewind.stacks.running.refreshing import raise_all, refresh
-from tradewind.stacks.store import Settings
+from tradewind.stacks.running.refreshing import refresh
+from tradewind.stacks.store import Settings, Stack
 from tradewind.stacks.templates.binding import bind
 from tradewind.stacks.templates.blueprint import Blueprint
-from tradewind.stacks.templates.values import pack
-from tradewind.storage.database import in_batches
+from tradewind.stacks.templates.values import concealed, pack, revealed
 from tradewind.storage.retrying import persistently_read
 
 
@@ -33,7 +34,10 @@ class Draft(NamedTuple):
     proposals: dict[str, Proposal]
 
 
-async def draft(host: Host, crew: Crew, request: Request, earlier: Settings) -> Draft:
+async def draft(
+    host: Host, crew: Crew, request: Request, known: Stack | None, owners: list[str]
+) -> Draft:
+    earlier = known.settings if known else Settings()
     stack, facts = crew.ledger.stack, Facts(host, crew.wiring)
     connections = earlier.connections if request.connections is None else request.connections
     bundle, blueprint = request.bundle or earlier.bundle, Blueprint()
@@ -52,39 +56,48 @@ async def draft(host: Host, crew: Crew, request: Request, earlier: Settings) -> 
             schema_of=registry.schema_of,
         )
     forgotten = _forget(crew, request, blueprint)
-    gone = {instance.name for instance in await refresh(crew) if not instance.is_former}
+    gone = await refresh(crew)
     await (planner := Planner(crew, blueprint.resources, request)).run()
     removals, leaving = _removals(crew, planner)
     outputs, exported = planner.evaluator.value([blueprint.outputs, blueprint.exports])
 
-    def check_others(connection: sa.Connection) -> list[str]:
-        exports.check(connection, stack, exported)
-        _check_claims(connection, stack, planner.claims)
-        return exports.imported_by(connection, stack)
+    def check_others(connection: sa.Connection) -> tuple[dict[str, Any], list[str]]:
+        blueprint.warnings += exports.check(connection, stack, exported)
+        planner.holdings.check_other_stacks(connection, stack)
+        return exports.made_by(connection, stack), exports.imported_by(connection, stack)
 
-    given = earlier.given | request.parameters
+    former_exports, former_imports = await persistently_read(host.database, check_others)
     plan = Plan(
         steps={name: planner.steps[name] for name in blueprint.resources},
         removals=removals,
+        forgotten=[one for one in forgotten if one.physical],
         outputs=outputs,
+        owners=owners,
         exports=exported,
         imports=facts.imported,
-        former_imports=sorted(await persistently_read(host.database, check_others)),
+        former_imports=sorted(former_imports),
         settings=Settings(
             bundle=bundle,
-            given={name: given[name] for name in given if name in blueprint.parameters},
+            given=_kept(earlier.given | request.parameters, blueprint),
             parameters=blueprint.parameters,
             connections=connections,
             chosen=sorted(crew.wiring.chosen),
         ),
     )
-    for name in gone & planner.shown.keys():
-        planner.shown[name].message = "it was deleted from outside"
     changes = [planner.shown[name] for name in blueprint.resources if name in planner.shown]
     shown = ShownPlan(
-        changes=[*forgotten, *changes, *leaving],
+        changes=[
+            *(showing.entry(one, "forget") for one in forgotten),
+            *_vanished(gone, planner),
+            *changes,
+            *leaving,
+        ],
         unchanged=len(plan.steps) - len(changes),
         output_changes=showing.of_outputs(earlier.outputs, outputs),
+        stack_changes=showing.of_outputs(
+            {"Owners": known.owners if known else owners, "Exports": former_exports},
+            {"Owners": owners, "Exports": exported},
+        ),
         warnings=blueprint.warnings,
     )
     return Draft(plan, shown, planner.proposals)
@@ -103,9 +116,9 @@ def fingerprint(made: Draft, crew: Crew, request: Request, last_operation: int) 
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="sorted")).hexdigest()
 
 
-def _forget(crew: Crew, request: Request, blueprint: Blueprint) -> list[ResourceChange]:
+def _forget(crew: Crew, request: Request, blueprint: Blueprint) -> list[Instance]:
     """Where a resource has a sound thing and a troubled one, the troubled one is meant."""
-    held, shown = list(crew.ledger.instances.values()), []
+    held, dropped = list(crew.ledger.instances.values()), []
     for name in request.imports:
         if name not in blueprint.resources:
             raise Invalid(
@@ -118,7 +131,33 @@ def _forget(crew: Crew, request: Request, blueprint: Blueprint) -> list[Resource
             )
         for instance in [one for one in its if one.is_former or not one.physical] or its:
             crew.ledger.drop(instance)
-            shown.append(showing.entry(instance, "forget"))
+            dropped.append(instance)
+    return dropped
+
+
+def _kept(given: dict[str, Any], blueprint: Blueprint) -> dict[str, Any]:
+    """A secret stays one until it is given again, whatever a later template says."""
+    return {
+        name: concealed(given[name]) if revealed(value)[1] else given[name]
+        for name, value in blueprint.parameters.items()
+        if name in given
+    }
+
+
+def _vanished(gone: list[Instance], planner: Planner) -> list[ResourceChange]:
+    """They also look gone when their connection has been pointed at another account."""
+    message, shown, faults = "it is not there any more", [], []
+    for instance in gone:
+        if instance.name in planner.shown and not instance.is_former:
+            planner.shown[instance.name].message = "it was deleted from outside"
+        elif instance.terms.is_protected:
+            faults.append(
+                f"{instance.name}: it is protected, and {message}; "
+                f"if that is right, give --forget {instance.name}"
+            )
+        else:
+            shown.append(showing.entry(instance, "forget", message=message))
+    raise_all(faults)
     return shown
 
 
@@ -143,20 +182,3 @@ def _removals(crew: Crew, planner: Planner) -> tuple[dict[str, Fate], list[Resou
             faults.append(f"{instance.name}: {error}")
     raise_all(faults)
     return removals, shown
-
-
-def _check_claims(connection: sa.Connection, stack: str, claims: dict[str, str]) -> None:
-    names, held = (
-        {instances.digest(identity): name for identity, name in claims.items()},
-        tables.resources,
-    )
-    faults = []
-    for batch in in_batches(names):
-        query = sa.select(*held.c["identity", "stack", "name"]).where(
-            held.c.identity.in_(batch), held.c.stack != stack
-        )
-        faults += [
-            f"{names[row.identity]}: it is {row.name} of the stack {row.stack}"
-            for row in connection.execute(query)
-        ]
-    raise_all(faults)

@@ -1,19 +1,43 @@
 """What becomes of a thing that leaves its stack. Only the policies in its state count."""
 
+from msgspec.structs import replace
+
 from tradewind.errors import Conflict
 from tradewind.stacks.drivers import registry
-from tradewind.stacks.drivers.base import Proposal
-from tradewind.stacks.instances import Instance
+from tradewind.stacks.instances import Instance, Terms
 from tradewind.stacks.plans import Fate, Step
-from tradewind.stacks.templates.blueprint import more_careful
-
-_LIFT = "first apply it with `Protected: false`"
+from tradewind.stacks.templates.blueprint import Policies, more_careful
 
 
-def allow_replacement(old: Instance, why: Proposal) -> None:
-    needs = f"a change of {', '.join(why.replaced_by)} needs a replacement"
-    if old.terms.is_protected:
-        raise Conflict(f"{needs}, and it is protected; {_LIFT}")
+def _refuse_if_protected(instance: Instance, fate: str, *, will_be: bool = False) -> None:
+    if instance.terms.is_protected or will_be:
+        # Or the apply that lifts it would fail as the last one did, and be rolled back.
+        how = "" if instance.state == "ready" else " and --no-rollback"
+        raise Conflict(
+            f"it would be {fate}, and it is protected; first apply it with `Protected: false`{how}"
+        )
+
+
+def tightened(terms: Terms, asked: Policies) -> Terms:
+    return replace(
+        terms,
+        deletion=more_careful(terms.deletion, asked.deletion) or "Delete",
+        replacement=more_careful(terms.replacement, asked.replacement) or "Delete",
+        is_protected=terms.is_protected or asked.is_protected,
+    )
+
+
+def guard_if_imported(instance: Instance) -> None:
+    """Only an apply that succeeds gives an import the template's policies."""
+    if instance.before and instance.before.state == "imported":
+        earlier = instance.before.terms
+        instance.terms = tightened(instance.terms, Policies(earlier.deletion, earlier.replacement))
+
+
+def demote(instance: Instance, policy: str) -> None:
+    """It no longer serves its name, so what is to become of it is up to a replacement's policy."""
+    instance.is_former = True
+    instance.terms = replace(instance.terms, deletion=policy, is_protected=False)
 
 
 def replacement_policy(old: Instance, step: Step) -> str:
@@ -22,21 +46,19 @@ def replacement_policy(old: Instance, step: Step) -> str:
 
 
 def when_replaced(old: Instance, step: Step) -> Fate:
-    if old.terms.is_protected:
-        raise Conflict(f"it would be replaced, and it is protected; {_LIFT}")
+    _refuse_if_protected(old, "replaced", will_be=step.wanted.policies.is_protected)
     return _fate(old, replacement_policy(old, step), "UpdateReplacePolicy")
 
 
 def when_removed(instance: Instance) -> Fate:
-    if instance.terms.is_protected:
-        raise Conflict(f"it would be deleted, and it is protected; {_LIFT}")
+    _refuse_if_protected(instance, "deleted")
     return _fate(instance, instance.terms.deletion, "DeletionPolicy")
 
 
 def when_rolled_back(new: Instance) -> Fate | None:
     """Of one that the operation has made. None if it stays in the stack, for the next apply."""
-    policy = new.terms.replacement if new.is_former else new.terms.deletion
-    if not new.physical or policy == "Retain" or (new.terms.is_protected and not new.is_former):
+    policy = new.terms.deletion
+    if not new.physical or policy == "Retain" or (new.terms.is_protected and new.has_served):
         return None
     if policy != "Snapshot" or not new.has_served:
         return "deleted"

@@ -33,14 +33,13 @@ class Milestones:
             transaction, shown=self._sealed(transaction, shown.model_dump_json().encode()), **more
         )
 
-    def begin(
-        self, transaction: Transaction, plan: Plan, owners: list[str], seed: bytes | None
-    ) -> None:
+    def begin(self, transaction: Transaction, plan: Plan, seed: bytes | None) -> None:
         """`seed` is for a stack that is new."""
-        row: dict[str, Any] = {"name": self.stack, "owners": owners, "operation_id": self.id}
+        row: dict[str, Any] = {"name": self.stack, "operation_id": self.id}
         if seed:
             row |= {
                 "seed": self._sealed(transaction, seed),
+                "owners": plan.owners,
                 "outputs": {},
                 "state": "",
                 "message": "",
@@ -59,13 +58,21 @@ class Milestones:
         self._announce(transaction, "started")
 
     def keep(self, transaction: Transaction, plan: Plan, outputs: dict[str, Any]) -> None:
-        """Makes the plan's template and parameters the stack's."""
+        """Makes the plan's template, parameters and owners the stack's."""
         if len(pack(outputs)) > MAX_OUTPUT_BYTES:
             raise Invalid(f"its outputs are larger than the limit of {MAX_OUTPUT_BYTES >> 10} KiB")
         if self.kind != "destroy":
             sealed = self._sealed(transaction, pack(replace(plan.settings, outputs=outputs)))
             transaction.update(
-                stacks, [{"name": self.stack, "sealed": sealed, "outputs": masked(outputs)}]
+                stacks,
+                [
+                    {
+                        "name": self.stack,
+                        "sealed": sealed,
+                        "outputs": masked(outputs),
+                        "owners": plan.owners,
+                    }
+                ],
             )
 
     def enter(self, transaction: Transaction, state: str, message: str = "") -> None:

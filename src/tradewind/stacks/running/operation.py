@@ -19,9 +19,10 @@ from tradewind.stacks.running import drafting, refreshing
 from tradewind.stacks.running.advancing import Advance
 from tradewind.stacks.running.brake import Brake, Stopped
 from tradewind.stacks.running.crew import Crew
+from tradewind.stacks.running.faults import listed
 from tradewind.stacks.running.ledger import Ledger, Suspended
 from tradewind.stacks.running.milestones import Milestones
-from tradewind.stacks.running.removing import remove
+from tradewind.stacks.running.removing import let_go, remove
 from tradewind.stacks.running.undoing import undo
 from tradewind.stacks.running.walking import walk
 from tradewind.stacks.running.wiring import Wiring, connections_for_stacks
@@ -33,7 +34,6 @@ from tradewind.storage.database import Transaction
 from tradewind.storage.retrying import persistently_read, persistently_write
 
 log = logging.getLogger(__name__)
-MAX_FAULTS = 10
 
 
 def next_of(connection: sa.Connection, stack: str) -> int | None:
@@ -66,6 +66,11 @@ def _claim(transaction: Transaction, operation_id: int) -> Any:
     ).first()
 
 
+def _last_destroy(connection: sa.Connection, stack: str) -> int:
+    latest = sa.select(sa.func.max(operations.c.id))
+    return connection.scalar(latest.filter_by(stack=stack, kind="destroy", state="succeeded")) or 0
+
+
 class Operation:
     def __init__(
         self,
@@ -88,6 +93,16 @@ class Operation:
         self._crew = Crew(wiring, self._ledger, brake, request.parallelism)
 
     async def run(self) -> None:
+        try:
+            await self._go_on()
+        except Suspended:
+            raise
+        except Exception as error:  # or it would be tried for ever, and hold up its stack
+            log.exception("operation %d failed", self._row.id)
+            state = "failed" if self._ledger.is_begun else "refused"
+            await self._end(state, f"unexpected {type(error).__name__}; see the server's log")
+
+    async def _go_on(self) -> None:
         row = self._row
         if row.state != "planning":
             self._ledger.is_begun = True
@@ -127,13 +142,6 @@ class Operation:
             return await self._end("cancelled", self._brake.release())
         except TradewindError as error:
             return await self._end("refused", str(error))
-        except Suspended:
-            raise
-        except Exception as error:  # or it would be tried for ever, and hold up its stack
-            log.exception("cannot plan operation %d", self._row.id)
-            return await self._end(
-                "refused", f"the plan failed: {type(error).__name__}; see the server's log"
-            )
         return await (self._apply(made.plan, made.proposals) if made else self._end("succeeded"))
 
     async def _draft_and_begin(self) -> drafting.Draft | None:
@@ -147,12 +155,15 @@ class Operation:
             found = await refreshing.drift(self._crew)
             await self._ledger.write(lambda turn: milestones.show(turn, found))
             return None
-        made = await drafting.draft(self._host, self._crew, request, self._settings)
+        made = await drafting.draft(self._host, self._crew, request, stack, row.owners)
         fingerprint = None
         if row.kind == "plan" or request.fingerprint:
-            fingerprint = drafting.fingerprint(
-                made, self._crew, request, stack.operation_id if stack else 0
+            last = (
+                stack.operation_id
+                if stack
+                else await persistently_read(self._host.database, _last_destroy, row.stack)
             )
+            fingerprint = drafting.fingerprint(made, self._crew, request, last)
         if row.kind == "plan":
             await self._ledger.write(
                 lambda turn: milestones.show(turn, made.shown, fingerprint=fingerprint)
@@ -166,7 +177,7 @@ class Operation:
 
         def begin(transaction: Transaction) -> None:
             milestones.show(transaction, made.shown)
-            milestones.begin(transaction, made.plan, row.owners, None if stack else request.seed)
+            milestones.begin(transaction, made.plan, None if stack else request.seed)
 
         await self._ledger.write(begin, begins=True)
         return made
@@ -185,10 +196,15 @@ class Operation:
             else:
                 return await self._clean_up(plan)
         if faults and rolls_back:
+            for instance in (
+                one for one in plan.forgotten if one.name not in self._request.imports
+            ):
+                self._ledger.put(instance)
             await self._ledger.write(
-                lambda turn: self._milestones.enter(turn, "rolling_back", _told(faults))
+                lambda turn: self._milestones.enter(turn, "rolling_back", listed(faults))
             )
-            return await self._roll_back(plan, _told(faults))
+            return await self._roll_back(plan, listed(faults))
+        advance.keep_careful()
         await self._ledger.write(
             lambda turn: self._milestones.keep(turn, plan, self._settings.outputs)
         )
@@ -203,6 +219,7 @@ class Operation:
         await self._ledger.write(publish)
 
     async def _clean_up(self, plan: Plan) -> None:
+        await let_go(self._crew, plan.forgotten)
         faults = await remove(self._crew, plan.removals)
         stopped_by = self._brake.release()
         if left := [
@@ -210,7 +227,7 @@ class Operation:
         ]:
             return await self._conclude(
                 "failed",
-                [*faults, stopped_by, f"not deleted: {', '.join(sorted(left)[:MAX_FAULTS])}"],
+                [*faults, stopped_by, f"not deleted: {listed(sorted(left), ', ')}"],
             )
         await self._ledger.write(
             lambda turn: exports.keep_only(turn, self._row.stack, plan.imports)
@@ -234,16 +251,9 @@ class Operation:
             for one in self._ledger.instances.values()
             if not one.physical
         ]
-        await self._end("uncertain" if doubts else state, _told([*doubts, *causes]))
+        await self._end("uncertain" if doubts else state, listed([*doubts, *causes]))
 
     async def _end(self, state: str, message: str = "") -> None:
         await self._ledger.write(
             lambda turn: self._milestones.end(turn, state, message.replace("\0", ""))
         )
-
-
-def _told(causes: list[str]) -> str:
-    causes = list(filter(None, causes))
-    return "\n".join(
-        causes[:MAX_FAULTS] + [f"and {len(causes) - MAX_FAULTS} more"] * (len(causes) > MAX_FAULTS)
-    )

@@ -1,13 +1,12 @@
 """Deciding what each resource of a blueprint needs, in the order of their dependencies."""
 
 import hmac
-from collections import defaultdict
 from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from tradewind.errors import Conflict, Invalid, TradewindError
-from tradewind.stacks.drivers.base import Change, Proposal
+from tradewind.errors import Conflict, TradewindError
+from tradewind.stacks.drivers.base import Change, Proposal, taken
 from tradewind.stacks.drivers.differences import differences
 from tradewind.stacks.instances import Instance, Terms
 from tradewind.stacks.plans import Action, ResourceChange, Step, unknown_paths
@@ -15,7 +14,8 @@ from tradewind.stacks.requests import Request
 from tradewind.stacks.running import fates, showing
 from tradewind.stacks.running.attributes import Known
 from tradewind.stacks.running.crew import Crew
-from tradewind.stacks.running.refreshing import MAX_SHOWN, raise_all
+from tradewind.stacks.running.faults import MAX_SHOWN, raise_all
+from tradewind.stacks.running.holdings import Holdings
 from tradewind.stacks.running.terms import terms_of, with_secrets
 from tradewind.stacks.running.walking import walk
 from tradewind.stacks.templates.blueprint import Wanted
@@ -32,14 +32,8 @@ class Planner:
         self.shown: dict[str, ResourceChange] = {}
         # Those that hold for as long as this server carries out the plan.
         self.proposals: dict[str, Proposal] = {}
-        # The resource that will have each identity.
-        self.claims: dict[str, str] = {}
+        self.holdings = Holdings(crew.ledger.instances.values())
         self._faults: list[str] = []
-        held = crew.ledger.instances.values()
-        self._by_identity = {one.identity: one for one in held if one.identity}
-        self._by_name = defaultdict[str, list[Instance]](list)
-        for instance in held:
-            self._by_name[instance.name].append(instance)
 
     async def run(self) -> None:
         await walk({name: one.depends_on for name, one in self._resources.items()}, self._visit)
@@ -55,8 +49,8 @@ class Planner:
         return name in self.steps
 
     async def _plan(self, name: str, wanted: Wanted) -> None:
-        doubted = [one for one in self._by_name[name] if not one.physical]
-        doubts = [one.message for one in doubted if name not in self._request.imports]
+        is_imported = name in self._request.imports
+        doubts = [one.message for one in self.holdings.doubted(name) if not is_imported]
         doubts += [f"it needs {n}" for n in wanted.depends_on if self.steps[n].action == "blocked"]
         if doubts:
             self._known[name] = Known(UNKNOWN, {}, (), is_whole=False)
@@ -75,72 +69,61 @@ class Planner:
             state="creating",
             terms=terms_of(step, *values),
         )
-        current = next(
-            (one for one in self._by_name[name] if one.physical and not one.is_former), None
-        )
         async with self._crew.hand(new).turn():
-            if name in self._request.imports and (
-                found := await self._import(new, current, doubted)
-            ):
-                proposal = await self._crew.hand(found, new.terms).plan(found.physical)
-                if proposal.replaced_by:
-                    paths = ", ".join(proposal.replaced_by)
-                    raise Conflict(f"it differs from what would be imported, in {paths}")
-                return self._update(
-                    new, found, replace(step, retires=current.mark if current else ""), proposal
-                )
-            if not current:
-                return await self._create(new, step)
-            if (current.type, current.connection) != (new.type, new.connection):
-                moved = differences(
-                    {"Type": current.type, "Connection": current.connection},
-                    {"Type": new.type, "Connection": new.connection},
-                )
-                proposal = Proposal(moved, [change.path for change in moved])
-            else:
-                proposal = await self._crew.hand(current, new.terms).plan(current.physical)
-            if not proposal.replaced_by:
-                return self._update(new, current, step, proposal)
-            fates.allow_replacement(current, proposal)
-            return await self._create(
-                new, replace(step, action="replace", retires=current.mark), proposal
-            )
+            return await (self._import if is_imported else self._bring_about)(new, step)
 
-    async def _import(
-        self, new: Instance, current: Instance | None, doubted: list[Instance]
-    ) -> Instance | None:
-        """None if it has been imported before. One that was in doubt gives way to what is named."""
+    async def _bring_about(self, new: Instance, step: Step) -> None:
+        if not (current := self.holdings.current(new.name)):
+            return await self._create(new, step)
+        if moved := differences(_home(current), _home(new)):
+            proposal = Proposal(moved, [change.path for change in moved])
+        else:
+            proposal = await self._crew.hand(current, new.terms).plan(current.physical)
+        if not proposal.replaced_by:
+            return self._update(new, current, step, proposal)
+        fates.when_replaced(current, step)
+        return await self._create(
+            new, replace(step, action="replace", retires=current.mark), proposal
+        )
+
+    async def _import(self, new: Instance, step: Step) -> None:
+        """One that was in doubt gives way to what is named."""
+        current, doubted = self.holdings.current(new.name), self.holdings.doubted(new.name)
         hand = self._crew.hand(new)
         physical = await hand.call(hand.driver.adopt, self._request.imports[new.name])
-        if current and current.physical and current.physical.id == physical.id and not doubted:
-            return None
-        if holder := self._by_identity.get(physical.identity):
+        # Until the apply has succeeded, nothing may delete what was there before the stack.
+        terms = Terms(secrets=new.terms.secrets, deletion="Retain", replacement="Retain")
+        found = replace(
+            new, state="imported", physical=physical, is_former=bool(current), has_served=True
+        )
+        found.terms = doubted[0].terms if doubted else terms
+        holder = self.holdings.by_handle.get(found.handle)
+        if holder and not doubted and current in (holder, None):
+            return await (
+                self._bring_about(new, step) if current else self._take_over(new, holder, step)
+            )
+        if holder:
             raise Conflict(f"what it would import is this stack's {holder.name} already")
         if current and not doubted:
             raise Conflict(f"it has a thing already, {current.shown_id}; add --forget {new.name}")
+        self.holdings.claim(new.name, found.handle)
         for instance in doubted:
             self._crew.ledger.drop(instance)
-        # Until the apply has succeeded, nothing may delete what was there before the stack.
-        terms = Terms(secrets=new.terms.secrets, deletion="Retain", replacement="Retain")
-        terms = doubted[0].terms if doubted else terms
-        found = replace(
-            new,
-            state="imported",
-            physical=physical,
-            terms=terms,
-            is_former=bool(current),
-            has_served=True,
-        )
         self._crew.ledger.put(found)
-        return found
+        proposal = await self._crew.hand(found, new.terms).plan(physical)
+        if paths := ", ".join(proposal.replaced_by):
+            raise Conflict(f"it differs from what would be imported, in {paths}")
+        return self._update(
+            new, found, replace(step, retires=current.mark if current else ""), proposal
+        )
 
     async def _create(self, new: Instance, step: Step, why: Proposal | None = None) -> None:
         proposal = await self._crew.hand(new).plan(None)
-        if holder := self._by_identity.get(proposal.identity):
+        if holder := self.holdings.by_handle.get(proposal.identity):
             return await self._take_over(new, holder, step, why)
         if proposal.exists:
-            raise Conflict(f"it exists already; to take it over, apply with --import {new.name}=ID")
-        self._claim(new.name, proposal.identity)
+            raise taken(self._crew.hand(new).task)
+        self.holdings.claim(new.name, proposal.identity)
         step, terms = self._settled(new, step, proposal)
         self._known[new.name] = Known(
             proposal.ref, proposal.attributes, terms.secrets, is_whole=False
@@ -164,13 +147,14 @@ class Planner:
         )
 
     async def _take_over(
-        self, new: Instance, holder: Instance, step: Step, why: Proposal | None
+        self, new: Instance, holder: Instance, step: Step, why: Proposal | None = None
     ) -> None:
         """A thing that would leave, and has the very name that is wanted, is used again."""
         is_free = holder.is_former or holder.name not in self._resources
-        if is_free and (holder.type, holder.connection) == (new.type, new.connection):
+        if is_free and _home(holder) == _home(new):
             proposal = await self._crew.hand(holder, new.terms).plan(holder.physical)
             if not proposal.replaced_by:
+                self.holdings.claim(new.name, holder.identity or holder.mark)
                 return self._update(new, holder, step, proposal)
         if holder.mark == step.retires and why:
             raise Conflict(
@@ -180,7 +164,7 @@ class Planner:
         raise Conflict(f"its name would clash with that of {holder.name}, which is still there")
 
     def _update(self, new: Instance, current: Instance, step: Step, proposal: Proposal) -> None:
-        self._claim(new.name, current.identity)
+        self.holdings.claim(new.name, current.identity)
         step, terms = self._settled(new, replace(step, mark=current.mark), proposal)
         changes = [*proposal.changes, *showing.of_terms(current.terms, terms)]
         changes += [Change("(name)", current.name, new.name)] * (current.name != new.name)
@@ -201,7 +185,7 @@ class Planner:
         message = (
             ""
             if is_calm or action == "import"
-            else "it is kept from an earlier apply, and finished"
+            else "an earlier apply has left it; this one takes it up"
         )
         self._decide(
             new.name,
@@ -227,10 +211,6 @@ class Planner:
         terms = replace(new.terms, deletion=step.deletion, replacement=step.replacement)
         return step, with_secrets(terms, proposal)
 
-    def _claim(self, name: str, identity: str) -> None:
-        if identity and (other := self.claims.setdefault(identity, name)) != name:
-            raise Invalid(f"its name would clash with that of {other}")
-
     def _decide(self, name: str, step: Step, **details: object) -> None:
         self.steps[name] = step
         if step.action != "none":
@@ -238,3 +218,7 @@ class Planner:
             self.shown[name] = ResourceChange.model_validate(
                 about | details | {"action": step.action}
             )
+
+
+def _home(instance: Instance) -> dict[str, str]:
+    return {"Type": instance.type, "Connection": instance.connection}

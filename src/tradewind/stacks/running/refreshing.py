@@ -2,20 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 
-from tradewind.errors import Invalid, TradewindError
+from tradewind.errors import TradewindError
 from tradewind.stacks.instances import Instance
 from tradewind.stacks.plans import ResourceChange, ShownPlan
 from tradewind.stacks.running import showing
 from tradewind.stacks.running.crew import Crew
+from tradewind.stacks.running.faults import MAX_SHOWN, raise_all
 from tradewind.stacks.running.walking import walk
-
-MAX_SHOWN = 30
-
-
-def raise_all(faults: list[str]) -> None:
-    if faults:
-        more = [f"and {len(faults) - MAX_SHOWN:,} more"] * (len(faults) > MAX_SHOWN)
-        raise Invalid("\n".join(sorted(faults)[:MAX_SHOWN] + more))
 
 
 async def _for_each(

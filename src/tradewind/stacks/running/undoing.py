@@ -2,8 +2,6 @@
 
 import time
 
-from msgspec.structs import replace
-
 from tradewind.errors import TradewindError
 from tradewind.stacks.instances import Before, Instance
 from tradewind.stacks.running import fates
@@ -30,10 +28,7 @@ async def undo(crew: Crew) -> list[str]:
         one.name for one in ledger.instances.values() if not one.is_former and one.mark not in new
     }
     for instance in (one for one in made if one.name in served):
-        instance.is_former = True
-        instance.terms = replace(
-            instance.terms, deletion=instance.terms.replacement, is_protected=False
-        )
+        fates.demote(instance, instance.terms.replacement)
         ledger.put(instance)
 
     async def visit(mark: str) -> bool:
@@ -59,8 +54,7 @@ async def undo(crew: Crew) -> list[str]:
 async def _restore(crew: Crew, instance: Instance, before: Before) -> None:
     ledger = crew.ledger
     if before.state == "imported":  # nothing says how it was, so only its policies go back
-        policies = {"deletion": before.terms.deletion, "replacement": before.terms.replacement}
-        instance.terms = replace(instance.terms, **policies)
+        fates.guard_if_imported(instance)
         ledger.put(instance)
         return ledger.tell(instance.name, "kept", "it was imported")
     if not instance.was_updated:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from tradewind.errors import Invalid
-from tradewind.stacks.templates import graph, loops, parameters, sources
+from tradewind.stacks.templates import graph, loops, parameters, settings, sources
 from tradewind.stacks.templates.expressions import PSEUDO, Parser
 from tradewind.stacks.templates.files import beside
 from tradewind.stacks.templates.model import POLICIES, Output, Reference, Resource, Rule, Template
@@ -142,6 +142,11 @@ def _resource(node: Node, parser: Parser) -> Resource:
 def _check_setting(key: str, node: Node) -> None:
     if key in _POLICIES and isinstance(node.value, str) and node.value not in POLICIES:
         node.fail(f"expected one of {', '.join(POLICIES)}")
+    if key == "Timeout" and not isinstance(node.value, dict):
+        try:
+            settings.seconds(node.value)
+        except Invalid as error:
+            node.fail(str(error))
     if key == "CreationPolicy":
         node.only("ResourceSignal", "AutoScalingCreationPolicy", "Fn::If")
 

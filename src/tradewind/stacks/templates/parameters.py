@@ -1,9 +1,9 @@
 """Parameters: how they are declared, and what values they take."""
 
-import json
 import re
 from typing import Any
 
+import msgspec
 import regex
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from tradewind.documents.scalars import as_text, resolve
 from tradewind.errors import Invalid
 from tradewind.stacks.templates.nodes import Node
+from tradewind.stacks.templates.values import pack
 
 _LISTED = r"CommaDelimitedList|List<(String|Number|AWS::[\w:]+)>"
 _STORED = r"AWS::SSM::Parameter::Value<(.+)>"
@@ -156,9 +157,10 @@ def _text(given: Any) -> str:
 
 def from_json(given: Any) -> Any:
     try:
-        return json.loads(given, parse_constant=int) if isinstance(given, str) else given
-    except ValueError, RecursionError:
-        raise Invalid("it must be JSON") from None
+        pack(value := msgspec.json.decode(given) if isinstance(given, str) else given)
+    except ValueError, RecursionError, OverflowError, msgspec.DecodeError:
+        raise Invalid("it must be JSON, with numbers of at most 64 bits") from None
+    return value
 
 
 def _bound(node: Node) -> float:

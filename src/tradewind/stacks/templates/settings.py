@@ -17,10 +17,11 @@ def policies(settings: dict[str, Any], inherited: Policies) -> Policies:
     deletion, replacement = settings.get("DeletionPolicy"), settings.get("UpdateReplacePolicy")
     if any(one and one not in POLICIES for one in (deletion, replacement)):
         raise Invalid(f"a policy must be one of {', '.join(POLICIES)}")
-    is_retained = (inherited.deletion or "").startswith("Retain")
     return Policies(
-        more_careful(deletion, inherited.deletion if is_retained else None),
-        more_careful(replacement, "Retain" if inherited.replacement == "Retain" else None),
+        more_careful(deletion, None if inherited.deletion == "Delete" else inherited.deletion),
+        more_careful(
+            replacement, None if inherited.replacement == "Delete" else inherited.replacement
+        ),
         truth(settings.get("Protected", False)) or inherited.is_protected,
     )
 

@@ -109,7 +109,7 @@ class Terraform(Driver):
         async with self._working(task, physical) as (session, kind, state):
             assert state
             found = await session.read(kind, state)
-            return self._physical(kind, found) if found else None
+            return self._physical(task, kind, found) if found else None
 
     async def update(self, task: Task, physical: Physical, proposal: Proposal) -> Physical:
         return await self._apply(task, proposal) if proposal.changes else physical
@@ -133,7 +133,7 @@ class Terraform(Driver):
 
     async def adopt(self, task: Task, id: str) -> Physical:
         async with self._working(task) as (session, kind, _):
-            return self._physical(kind, await session.imported(kind, id))
+            return self._physical(task, kind, await session.imported(kind, id))
 
     async def fact(self, name: str, arguments: list[Any]) -> Any:
         assert self.link.connection
@@ -147,9 +147,9 @@ class Terraform(Driver):
         async with self._working(task) as (session, kind, _):
             state, said = await session.apply(kind, proposal.private)
         if state and said:
-            raise Failed(said, self._physical(kind, state))
+            raise Failed(said, self._physical(task, kind, state))
         if state:
-            return self._physical(kind, state)
+            return self._physical(task, kind, state)
         if said and not _UNANSWERED.search(said):
             raise Invalid(said)
         raise Unavailable(said or "the provider reported neither an error nor a result")
@@ -181,7 +181,7 @@ class Terraform(Driver):
             state = await session.upgraded(kind, State(*physical.private)) if physical else None
             yield session, kind, state
 
-    def _physical(self, kind: Type, state: State) -> Physical:
+    def _physical(self, task: Task, kind: Type, state: State) -> Physical:
         value = wire.unpack(state.value)
         # An apply that has failed half way may leave unknown values.
         known = mapped(value, lambda leaf: None if leaf is UNKNOWN else leaf)
@@ -191,7 +191,10 @@ class Terraform(Driver):
         return Physical(
             str(values.get(_id_attribute(kind)) or kind.name),
             values,
-            identity=self._identity(kind, values),
+            # Two of these have nothing in common, though every password has the id "none".
+            identity=task.mark
+            if _provider_of(task.type) in _MAKE_NOTHING_OUTSIDE
+            else self._identity(kind, values),
             secrets=sorted(set(wire.secrets(kind.shape, values))),
             private=list(state),
         )

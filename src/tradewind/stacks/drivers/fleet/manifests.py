@@ -1,6 +1,7 @@
 """Reading a `Kubernetes::Object`'s manifest, and comparing it with the live object. Pure."""
 
 import base64
+import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -65,8 +66,8 @@ def place_of(task: Task) -> Place:
     for path, value in [(NAMING[1], api_version), (NAMING[2], kind), (NAMING[4], name)]:
         if not value:
             raise Invalid(f"{path} is required")
-    if name in (".", "..") or namespace in (".", ".."):
-        raise Invalid("a name or a namespace cannot be . or ..")
+    if any(one in (".", "..") or "/" in str(one) for one in (name, namespace)):
+        raise Invalid("a name or a namespace cannot be . or .., or have a slash")
     ref = Ref(api_version, kind, namespace or "default", name)
     return Place(as_text(cluster) if is_known(cluster) else cluster, ref)
 
@@ -103,10 +104,11 @@ def item_of(task: Task, ref: Ref) -> Json:
 
 def secrets_in(*items: Any) -> list[str]:
     """The values of those that are Secrets, both plain and in base64."""
-    found = set()
+    found, named = set(), ""
     for item in items:
         if (dig(item, "apiVersion"), dig(item, "kind")) != ("v1", "Secret"):
             continue
+        named += f" {dig(item, 'metadata', 'namespace')} {dig(item, 'metadata', 'name')}"
         for section in ("data", "stringData"):
             values = (leaf for leaf in leaves(item.get(section)) if leaf not in (None, UNKNOWN))
             for text in map(as_text, values):
@@ -116,7 +118,8 @@ def secrets_in(*items: Any) -> list[str]:
                 else:
                     with suppress(ValueError):
                         found.add(base64.b64decode(text).decode())
-    return sorted(found - {""})
+    # To hide a `user: postgres` in the name postgres-login would only give it away.
+    return sorted(found - {"", *re.split(r"[ .-]", named), *named.split()})
 
 
 def changes(task: Task, live: Json, tried: Json) -> list[Change]:
@@ -128,6 +131,17 @@ def changes(task: Task, live: Json, tried: Json) -> list[Change]:
             data = item["data"] = dict(item.get("data") or {})
             item["stringData"] = {key: data.pop(key) for key in plain if key in data}
     return differences(before, after, "Manifest")
+
+
+def unchanged(live: Json, tried: Json) -> Json:
+    """What an update leaves as it is. A controller may change the status and the metadata."""
+
+    def common(before: Any, after: Any) -> Any:
+        if isinstance(before, dict) and isinstance(after, dict):
+            return {key: common(before.get(key), item) for key, item in after.items()}
+        return after if before == after else UNKNOWN
+
+    return {key: common(live.get(key), tried[key]) for key in tried.keys() - {"status", "metadata"}}
 
 
 def _comparable(live: Json) -> Json:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from tradewind.errors import Conflict, Invalid, NotFound, Unreached
 from tradewind.kube.diff import LAST_APPLIED
 from tradewind.kube.objects import CRD, NAMESPACE, Json, Ref, dig
-from tradewind.stacks.drivers import manifests
-from tradewind.stacks.drivers.base import Change, Driver, Physical, Proposal, Task
+from tradewind.stacks.drivers.base import Change, Driver, Physical, Proposal, Task, taken
 from tradewind.stacks.drivers.differences import differences
-from tradewind.stacks.drivers.manifests import NAMING, Place, Unserved, item_of, place_of
-from tradewind.stacks.drivers.polling import NotYet, until_ready
+from tradewind.stacks.drivers.fleet import manifests
+from tradewind.stacks.drivers.fleet.manifests import NAMING, Place, Unserved, item_of, place_of
+from tradewind.stacks.drivers.fleet.polling import NotYet, until_ready
 from tradewind.stacks.templates.schemas import Schema
 from tradewind.stacks.templates.values import is_known
 
@@ -27,7 +27,7 @@ _MANIFEST = {
 
 class KubernetesObject(Driver):
     def __init__(self, link: Link) -> None:
-        from tradewind.stacks.drivers.courier import Courier  # `validate` needs no database
+        from tradewind.stacks.drivers.fleet.courier import Courier  # `validate` needs no database
 
         super().__init__(link)
         self._courier = Courier(link)
@@ -46,7 +46,7 @@ class KubernetesObject(Driver):
         changes = differences(task.former or {}, task.properties) if physical else []
         if physical and (moved := _moves(_place(physical), place)):
             return Proposal(changes or moved, [one.path for one in moved], secrets=secrets)
-        exists, fixed = False, list[str]()
+        exists, fixed, certain = False, list[str](), dict[str, Any]()
         if is_located:
             found = await self._try(task, place, physical)
             exists = not physical and bool(found.live) and not found.is_ours
@@ -56,12 +56,12 @@ class KubernetesObject(Driver):
                 # A change that leaves the object as it is still changes which fields are ours.
                 written = changes if task.former else []
                 seen = await asyncio.to_thread(manifests.changes, task, found.live, found.tried)
-                changes = seen or written
+                changes, certain = seen or written, manifests.unchanged(found.live, found.tried)
             if not physical or (changes and task.former != task.properties):
                 await self._courier.require_open(place)
         if changes or not physical:
             self._expect(place, manifest)
-        certain: Json = {"metadata.name": place.ref.name, "kind": place.ref.kind}
+        certain |= {"metadata.name": place.ref.name, "kind": place.ref.kind}
         certain |= {"metadata.namespace": place.ref.namespace} if is_located else {}
         certain |= {"metadata.uid": _uid(physical)} if physical else {}
         return Proposal(
@@ -91,9 +91,7 @@ class KubernetesObject(Driver):
                 raise Unreached(str(error)) from None
             raise
         if not (made := _ours(place, found)):
-            raise Conflict(
-                f"it exists already; to take it over, apply with --import {task.name}={place.id}"
-            )
+            raise taken(task, place.id)
         return made
 
     async def read(self, task: Task, physical: Physical) -> Physical | None:

@@ -12,7 +12,7 @@ from tradewind.stacks.templates.schemas import Schema
 from tradewind.stacks.templates.values import UNKNOWN, is_known
 
 if TYPE_CHECKING:
-    from tradewind.stacks.drivers.shipper import Shipper
+    from tradewind.stacks.drivers.fleet.shipper import Shipper
 
 _FIELDS = {
     **{name: {"type": "string"} for name in ("Service", "Version", "Group", "Cluster")},
@@ -77,7 +77,7 @@ class Deployment(Driver):
         return None
 
     def _shipper(self, task: Task) -> Shipper:
-        from tradewind.stacks.drivers.shipper import Shipper  # `validate` needs no database
+        from tradewind.stacks.drivers.fleet.shipper import Shipper  # `validate` needs no database
 
         service, _, scope = _read(task.properties)
         return Shipper(self.link, task, service, scope)

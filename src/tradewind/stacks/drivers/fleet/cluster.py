@@ -8,16 +8,16 @@ from tradewind.documents.scalars import as_text
 from tradewind.errors import Conflict, Invalid, NotFound, Unavailable, Unreached
 from tradewind.stacks.drivers.base import Change, Driver, Physical, Proposal, Task
 from tradewind.stacks.drivers.differences import differences
-from tradewind.stacks.drivers.kubeconfigs import secrets_in
-from tradewind.stacks.drivers.polling import NotYet, until_ready
+from tradewind.stacks.drivers.fleet.kubeconfigs import secrets_in
+from tradewind.stacks.drivers.fleet.polling import NotYet, until_ready
 from tradewind.stacks.templates.masking import HIDDEN
 from tradewind.stacks.templates.schemas import Schema
 from tradewind.stacks.templates.values import UNKNOWN, is_known, mapped
 
 if TYPE_CHECKING:
     from tradewind.fleet.clusters import Cluster
+    from tradewind.stacks.drivers.fleet.registrar import Member, Registrar
     from tradewind.stacks.drivers.links import Link
-    from tradewind.stacks.drivers.registrar import Member, Registrar
 
 _FIELDS = {
     "Name": {"type": "string"},
@@ -34,7 +34,9 @@ class FleetMember(Driver):
     timeout_seconds = 900
 
     def __init__(self, link: Link) -> None:
-        from tradewind.stacks.drivers.registrar import Registrar  # `validate` needs no database
+        from tradewind.stacks.drivers.fleet.registrar import (
+            Registrar,  # `validate` needs no database
+        )
 
         super().__init__(link)
         self._lent = Registrar(link)

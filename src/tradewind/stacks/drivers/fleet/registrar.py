@@ -22,9 +22,9 @@ from tradewind.kube.objects import SECRET, Json, Ref, group_kind
 from tradewind.kube.ownership import STACK_MANAGER
 from tradewind.kube.yielding import Yielding
 from tradewind.stacks.drivers.base import Task
-from tradewind.stacks.drivers.kubeconfigs import kubeconfig_of
+from tradewind.stacks.drivers.fleet.kubeconfigs import kubeconfig_of
+from tradewind.stacks.drivers.fleet.polling import NotYet, until_ready
 from tradewind.stacks.drivers.links import Link
-from tradewind.stacks.drivers.polling import NotYet, until_ready
 from tradewind.storage.database import Transaction
 from tradewind.storage.retrying import persistently_read, persistently_write
 from tradewind.transport import Route

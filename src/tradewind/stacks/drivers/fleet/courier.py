@@ -12,8 +12,8 @@ from tradewind.fleet.clusters import Cluster
 from tradewind.kube.objects import Json
 from tradewind.protocol.errands import Errand, Finding, Verb
 from tradewind.stacks.drivers.base import Task
+from tradewind.stacks.drivers.fleet.manifests import Place, Unserved, secrets_in, stub
 from tradewind.stacks.drivers.links import Link
-from tradewind.stacks.drivers.manifests import Place, Unserved, secrets_in, stub
 from tradewind.stacks.tables import stacks
 from tradewind.stacks.templates.masking import scrubbed
 from tradewind.storage.retrying import persistently_read

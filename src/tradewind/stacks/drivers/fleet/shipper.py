@@ -13,10 +13,10 @@ from tradewind.delivery.tables import IS_OPEN, OPEN, rollouts, targets
 from tradewind.errors import Conflict, Invalid
 from tradewind.fleet import clusters
 from tradewind.stacks.drivers.base import Task
-from tradewind.stacks.drivers.courier import is_rolling_back
-from tradewind.stacks.drivers.footholds import Foothold, Survey, survey, version_of
+from tradewind.stacks.drivers.fleet.courier import is_rolling_back
+from tradewind.stacks.drivers.fleet.footholds import Foothold, Survey, survey, version_of
+from tradewind.stacks.drivers.fleet.polling import NotYet, until_ready
 from tradewind.stacks.drivers.links import Link
-from tradewind.stacks.drivers.polling import NotYet, until_ready
 from tradewind.storage.database import Transaction
 from tradewind.storage.retrying import persistently_read, persistently_write
 

@@ -1,0 +1,1 @@
+"""The drivers that work through the fleet: objects, clusters and deployments."""
