@@ -64,9 +64,8 @@ def follow(api: Api, started: Any) -> Any:
             if found["state"] in _PHASES and (found["state"] != state or state == "queued"):
                 note(_PHASES[found["state"]])
             state = found["state"]
-            time.sleep(
-                0.05 * bool(lines) * (heard_at - began > 1)
-            )  # or each entry would be a request
+            if lines:  # or each entry would be a request
+                time.sleep(min((heard_at - began) / 50, 0.3))
     except KeyboardInterrupt:
         note(
             f"No longer following. Operation {number} goes on; "

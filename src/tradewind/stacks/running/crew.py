@@ -37,6 +37,7 @@ class Crew:
         self, wiring: Wiring, ledger: Ledger, brake: Brake, parallelism: int | None
     ) -> None:
         self.wiring, self.ledger, self.brake = wiring, ledger, brake
+        self.parallelism = parallelism
         self._for_all = asyncio.Semaphore(parallelism) if parallelism else None
         self._places: dict[Driver, asyncio.Semaphore] = {}
 

@@ -56,8 +56,15 @@ async def draft(
             schema_of=registry.schema_of,
         )
     forgotten = _forget(crew, request, blueprint)
-    gone = await refresh(crew)
-    await (planner := Planner(crew, blueprint.resources, request)).run()
+    held = list(crew.ledger.instances.values())
+    serving = {
+        one.mark
+        for one in held
+        if one.name in blueprint.resources and one.physical and not one.is_former
+    }
+    gone = await refresh(crew, [one for one in held if one.mark not in serving])
+    planner = Planner(crew, blueprint.resources, request)
+    gone += await planner.run([one for one in held if one.mark in serving])
     removals, leaving = _removals(crew, planner)
     outputs, exported = planner.evaluator.value([blueprint.outputs, blueprint.exports])
 

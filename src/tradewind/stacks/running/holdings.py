@@ -1,7 +1,7 @@
 """What a stack holds as its plan is made, and what the plan lays claim to."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Mapping
 
 import sqlalchemy as sa
 
@@ -14,18 +14,22 @@ from tradewind.storage.database import in_batches
 
 
 class Holdings:
-    def __init__(self, held: Collection[Instance]) -> None:
-        self.by_handle = {one.handle: one for one in held if one.handle}
+    def __init__(self, held: Mapping[str, Instance]) -> None:
+        """One that is dropped from `held` later is no longer found."""
+        self._held = held
+        self._by_handle = {one.handle: one.mark for one in held.values() if one.handle}
         self._by_name = defaultdict[str, list[Instance]](list)
-        for instance in held:
+        for instance in held.values():
             self._by_name[instance.name].append(instance)
         # The resource that will have each handle.
         self._claims: dict[str, str] = {}
 
+    def holder(self, handle: str) -> Instance | None:
+        return self._held.get(self._by_handle.get(handle, ""))
+
     def current(self, name: str) -> Instance | None:
-        return next(
-            (one for one in self._by_name[name] if one.physical and not one.is_former), None
-        )
+        its = (one for one in self._by_name[name] if one.mark in self._held)
+        return next((one for one in its if one.physical and not one.is_former), None)
 
     def doubted(self, name: str) -> list[Instance]:
         return [one for one in self._by_name[name] if not one.physical]

@@ -16,6 +16,7 @@ from tradewind.storage.database import Transaction, in_batches
 from tradewind.storage.retrying import persistently_write
 
 MAX_MESSAGE = 4000
+SOON_SECONDS = 0.1
 
 
 class Suspended(Exception):
@@ -114,9 +115,8 @@ class Ledger:
             self._written = self._batch - 1
 
     async def _write_soon(self) -> None:
-        """After the turn of the loop in which the next resources begin, so that they share it."""
-        await asyncio.sleep(0)
-        await asyncio.sleep(0)
+        """Mostly the intent of the next resource has taken it along by then."""
+        await asyncio.sleep(SOON_SECONDS)
         self._soon = None
         try:
             await self.write()

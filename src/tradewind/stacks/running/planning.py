@@ -1,5 +1,6 @@
 """Deciding what each resource of a blueprint needs, in the order of their dependencies."""
 
+import asyncio
 import hmac
 from collections.abc import Mapping
 
@@ -16,6 +17,7 @@ from tradewind.stacks.running.attributes import Known
 from tradewind.stacks.running.crew import Crew
 from tradewind.stacks.running.faults import MAX_SHOWN, raise_all
 from tradewind.stacks.running.holdings import Holdings
+from tradewind.stacks.running.refreshing import refresh
 from tradewind.stacks.running.terms import terms_of, with_secrets
 from tradewind.stacks.running.walking import walk
 from tradewind.stacks.templates.blueprint import Wanted
@@ -32,12 +34,27 @@ class Planner:
         self.shown: dict[str, ResourceChange] = {}
         # Those that hold for as long as this server carries out the plan.
         self.proposals: dict[str, Proposal] = {}
-        self.holdings = Holdings(crew.ledger.instances.values())
+        self.holdings = Holdings(crew.ledger.instances)
         self._faults: list[str] = []
 
-    async def run(self) -> None:
-        await walk({name: one.depends_on for name, one in self._resources.items()}, self._visit)
+    async def run(self, unread: list[Instance]) -> list[Instance]:
+        """Each of `unread` is planned as soon as it has been read. Returns those that are gone."""
+        read = {one.name: asyncio.Event() for one in unread}
+
+        async def visit(name: str) -> bool:
+            if name in read:
+                await read[name].wait()
+            return await self._visit(name)
+
+        needs = {name: one.depends_on for name, one in self._resources.items()}
+        planning = asyncio.create_task(walk(needs, visit))
+        try:
+            gone = await refresh(self._crew, unread, lambda one: read[one.name].set())
+            await planning
+        finally:
+            planning.cancel()
         raise_all(self._faults)
+        return gone
 
     async def _visit(self, name: str) -> bool:
         try:
@@ -97,7 +114,7 @@ class Planner:
             new, state="imported", physical=physical, is_former=bool(current), has_served=True
         )
         found.terms = doubted[0].terms if doubted else terms
-        holder = self.holdings.by_handle.get(found.handle)
+        holder = self.holdings.holder(found.handle)
         if holder and not doubted and current in (holder, None):
             return await (
                 self._bring_about(new, step) if current else self._take_over(new, holder, step)
@@ -119,7 +136,7 @@ class Planner:
 
     async def _create(self, new: Instance, step: Step, why: Proposal | None = None) -> None:
         proposal = await self._crew.hand(new).plan(None)
-        if holder := self.holdings.by_handle.get(proposal.identity):
+        if holder := self.holdings.holder(proposal.identity):
             return await self._take_over(new, holder, step, why)
         if proposal.exists:
             raise taken(self._crew.hand(new).task)

@@ -1,5 +1,6 @@
 """Finding out how a stack's things stand now."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 
 from tradewind.errors import TradewindError
@@ -10,16 +11,20 @@ from tradewind.stacks.running.crew import Crew
 from tradewind.stacks.running.faults import MAX_SHOWN, raise_all
 from tradewind.stacks.running.walking import walk
 
+MAX_QUEUED = 64
+
 
 async def _for_each(
     crew: Crew, held: Iterable[Instance], visit: Callable[[Instance], Awaitable[None]]
 ) -> None:
     by_mark, faults = {instance.mark: instance for instance in held}, list[str]()
+    # Few wait for a turn at once, so that a plan that runs beside this gets turns too.
+    queue = asyncio.Semaphore(max(crew.parallelism or 0, MAX_QUEUED))
 
     async def guarded(mark: str) -> bool:
         instance = by_mark[mark]
         try:
-            async with crew.hand(instance).turn():
+            async with queue, crew.hand(instance).turn():
                 if len(faults) <= MAX_SHOWN:  # each may have taken all the patience
                     await visit(instance)
         except TradewindError as error:
@@ -30,7 +35,9 @@ async def _for_each(
     raise_all(faults)
 
 
-async def refresh(crew: Crew) -> list[Instance]:
+async def refresh(
+    crew: Crew, held: Iterable[Instance], then: Callable[[Instance], None] = lambda _: None
+) -> list[Instance]:
     """Returns those that are gone, which it drops."""
     ledger, gone = crew.ledger, list[Instance]()
 
@@ -46,15 +53,18 @@ async def refresh(crew: Crew) -> list[Instance]:
         elif found != instance.physical:
             instance.physical = found
             ledger.put(instance)
+        then(instance)
 
-    await _for_each(crew, ledger.instances.values(), read)
+    await _for_each(crew, held, read)
     return sorted(gone, key=lambda instance: instance.name)
 
 
 async def drift(crew: Crew) -> ShownPlan:
     """How they differ from what was last applied."""
     found: list[ResourceChange] = [
-        showing.entry(one, "missing") for one in await refresh(crew) if not one.is_former
+        showing.entry(one, "missing")
+        for one in await refresh(crew, crew.ledger.instances.values())
+        if not one.is_former
     ]
     held = [one for one in crew.ledger.instances.values() if not (one.is_former and one.physical)]
 
