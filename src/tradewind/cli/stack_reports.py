@@ -65,7 +65,7 @@ def follow(api: Api, started: Any) -> Any:
                 note(_PHASES[found["state"]])
             state = found["state"]
             if lines:  # or each entry would be a request
-                time.sleep(min((heard_at - began) / 50, 0.3))
+                time.sleep(min((heard_at - began) / 50, 0.2))
     except KeyboardInterrupt:
         note(
             f"No longer following. Operation {number} goes on; "
