@@ -72,7 +72,7 @@ class OperationView(ShownPlan, OperationSummary):
     outputs: dict[str, Any]
 
 
-class Entry(View):
+class ProgressEntry(View):
     id: int
     at: Time
     resource: str
@@ -80,11 +80,11 @@ class Entry(View):
     message: str
 
 
-class Progress(View):
+class OperationProgress(View):
     state: OperationState
     # It has ended, and these are its last entries.
     is_over: bool
-    entries: list[Entry]
+    entries: list[ProgressEntry]
 
 
 def list_stacks(connection: sa.Connection, page: Page) -> list[StackSummary]:
@@ -139,13 +139,15 @@ def operation(
     return OperationView(**dict(summary), **dict(shown), outputs=row.outputs or {})
 
 
-def progress_of(connection: sa.Connection, operation_id: int, after: int) -> Progress:
+def progress_of(connection: sa.Connection, operation_id: int, after: int) -> OperationProgress:
     its = sa.select(*operations.c["state", "ended_at"]).filter_by(id=operation_id)
     row = connection.execute(its).first() or requests.find(connection, operation_id)
     query = sa.select(progress).filter_by(operation_id=operation_id).where(progress.c.id > after)
     rows = connection.execute(query.order_by(progress.c.id).limit(MAX_ENTRIES)).all()
     is_over = bool(row.ended_at) and len(rows) < MAX_ENTRIES
-    return Progress(state=row.state, is_over=is_over, entries=list(map(Entry.model_validate, rows)))
+    return OperationProgress(
+        state=row.state, is_over=is_over, entries=list(map(ProgressEntry.model_validate, rows))
+    )
 
 
 def _owns(caller: Caller, owners: list[str]) -> bool:

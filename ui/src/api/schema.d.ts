@@ -2581,6 +2581,34 @@ export interface components {
              */
             warnings?: string[];
         };
+        /** Entry */
+        Entry: {
+            /** Id */
+            id: number;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Actor */
+            actor: string;
+            /** Address */
+            address: string;
+            /** Action */
+            action: string;
+            /** Service */
+            service: string | null;
+            /** Cluster */
+            cluster: string | null;
+            /** Before */
+            before?: unknown;
+            /** After */
+            after?: unknown;
+            /** Details */
+            details: {
+                [key: string]: unknown;
+            };
+        };
         /** Event */
         Event: {
             /** Id */
@@ -3189,6 +3217,18 @@ export interface components {
                 [key: string]: unknown;
             } | null;
         };
+        /** OperationProgress */
+        OperationProgress: {
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "queued" | "planning" | "applying" | "cleaning_up" | "rolling_back" | "succeeded" | "rolled_back" | "failed" | "uncertain" | "refused" | "cancelled";
+            /** Is Over */
+            is_over: boolean;
+            /** Entries */
+            entries: components["schemas"]["ProgressEntry"][];
+        };
         /** OperationSummary */
         OperationSummary: {
             /** Id */
@@ -3259,6 +3299,11 @@ export interface components {
              * @default []
              */
             output_changes?: components["schemas"]["PropertyChange"][];
+            /**
+             * Stack Changes
+             * @default []
+             */
+            stack_changes?: components["schemas"]["PropertyChange"][];
             /**
              * Warnings
              * @default []
@@ -3436,17 +3481,21 @@ export interface components {
             version: string;
             draft?: components["schemas"]["Draft"] | null;
         };
-        /** Progress */
-        Progress: {
+        /** ProgressEntry */
+        ProgressEntry: {
+            /** Id */
+            id: number;
             /**
-             * State
-             * @enum {string}
+             * At
+             * Format: date-time
              */
-            state: "queued" | "planning" | "applying" | "cleaning_up" | "rolling_back" | "succeeded" | "rolled_back" | "failed" | "uncertain" | "refused" | "cancelled";
-            /** Is Over */
-            is_over: boolean;
-            /** Entries */
-            entries: components["schemas"]["tradewind__stacks__views__Entry"][];
+            at: string;
+            /** Resource */
+            resource: string;
+            /** State */
+            state: string;
+            /** Message */
+            message: string;
         };
         /**
          * Proof
@@ -4790,34 +4839,6 @@ export interface components {
              */
             action: "add" | "change" | "remove";
         };
-        /** Entry */
-        tradewind__events__audit__Entry: {
-            /** Id */
-            id: number;
-            /**
-             * At
-             * Format: date-time
-             */
-            at: string;
-            /** Actor */
-            actor: string;
-            /** Address */
-            address: string;
-            /** Action */
-            action: string;
-            /** Service */
-            service: string | null;
-            /** Cluster */
-            cluster: string | null;
-            /** Before */
-            before?: unknown;
-            /** After */
-            after?: unknown;
-            /** Details */
-            details: {
-                [key: string]: unknown;
-            };
-        };
         /** Change */
         tradewind__inventory__history__Change: {
             /** Id */
@@ -4851,22 +4872,6 @@ export interface components {
                     unknown
                 ];
             };
-        };
-        /** Entry */
-        tradewind__stacks__views__Entry: {
-            /** Id */
-            id: number;
-            /**
-             * At
-             * Format: date-time
-             */
-            at: string;
-            /** Resource */
-            resource: string;
-            /** State */
-            state: string;
-            /** Message */
-            message: string;
         };
     };
     responses: never;
@@ -7634,7 +7639,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Progress"];
+                    "application/json": components["schemas"]["OperationProgress"];
                 };
             };
             /** @description Validation Error */
@@ -8593,7 +8598,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["tradewind__events__audit__Entry"][];
+                    "application/json": components["schemas"]["Entry"][];
                 };
             };
             /** @description Validation Error */

@@ -78,10 +78,10 @@ async def follow_stack_operation(
     operation_id: OperationId,
     after: Annotated[int, Query(ge=0, lt=2**63)] = 0,
     state: views.OperationState | None = None,
-) -> views.Progress:
+) -> views.OperationProgress:
     """The entries after that id. While it has none and is in that `state`, waits up to 20 s."""
 
-    async def read() -> views.Progress:
+    async def read() -> views.OperationProgress:
         return await call.server.read(lambda db: views.progress_of(db, operation_id, after))
 
     with call.server.followers.following(Progressed(operation_id)) as changed:
