@@ -64,8 +64,8 @@ ui/openapi.json: $(shell find src -name '*.py') | .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt .python-version
 	$(PYTHON) -m venv --clear .venv
-	HATCH_BUILD_NO_HOOKS=1 $(BIN)/pip install --quiet --constraint constraints.txt --editable '.[all,dev]'
-	$(BIN)/python -m compileall -q src
+	HATCH_BUILD_NO_HOOKS=1 $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[all,dev]'
+	$(BIN)/python -m compileall -q -j0 -x '/(cfnlint|mpmath|mypyc?|pip|sympy|tests?)/' src .venv/lib
 	@touch $@
 
 .venv/slow-tests: .venv/installed

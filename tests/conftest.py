@@ -29,6 +29,18 @@ _RESET_IDS = {
     "sqlite": "DELETE FROM sqlite_sequence",
     "postgresql": "SELECT setval(oid, 1, false) FROM pg_class WHERE relkind = 'S'",
 }
+# These files test decisions more than queries, so only `make test-slow` runs them on both.
+_SLOW_ON_POSTGRESQL = {"waves", "version_rules", "pinning", "releases", "grants", "steering"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if (
+            item.path.stem.removeprefix("test_") in _SLOW_ON_POSTGRESQL
+            and "postgresql" in item.name
+        ):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

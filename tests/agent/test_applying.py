@@ -76,6 +76,7 @@ def test_going_back_does_not_downgrade_a_crd(app, c1, way_back):
     stays(lambda: fields_of_crd(c1, group) == {"size", "colour"}, 0.5)
 
 
+@pytest.mark.slow
 def test_an_800_kb_crd_in_a_5_mb_release(app, c1):
     noise = random.Random(1)  # so that it does not compress
     big = [

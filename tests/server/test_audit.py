@@ -60,6 +60,7 @@ def test_an_export_holds_no_formula(bare):
     assert rows[0]["service"] == "'=1+1"
 
 
+@pytest.mark.slow
 def test_strangers_cannot_fill_the_log(bare):
     for _ in range(tries := 2 * refusals.A_MINUTE_FROM_ONE_STRANGER + 20):
         with pytest.raises(Unauthenticated):

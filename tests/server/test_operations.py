@@ -117,6 +117,7 @@ def test_too_many_writers_are_pushed_back_while_reads_go_on(bare):
     assert patient.result() and len(bare.api.get("tokens")) == MAX_WRITERS + 2
 
 
+@pytest.mark.slow
 def test_a_noisy_agent_is_slowed_and_the_others_are_not(bare):
     app = bare.service(groups={"all": {"clusters": "simulated"}})
     chatter = [Report(f"s{number}", "a", 1, "healthy") for number in range(1000)]

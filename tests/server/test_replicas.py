@@ -128,6 +128,7 @@ def test_a_frozen_replica_cannot_keep_the_lock_and_comes_back(pair, postgres_url
     engine.dispose()
 
 
+@pytest.mark.slow
 def test_replicas_share_one_key(pair, postgres_url, tmp_path):
     one, other = pair
     start = ("server", "--data", tmp_path, "--listen", "127.0.0.1:0", "--database", postgres_url)
@@ -146,6 +147,7 @@ def test_replicas_share_one_key(pair, postgres_url, tmp_path):
     other.cli("connection", "remove", name, "--yes")
 
 
+@pytest.mark.slow
 def test_an_earlier_agents_late_connection_does_not_end_the_present_one(pair):
     one, other = pair
     token, credential = one.api.post("clusters", name="c")["join_token"], new_secret("twa")

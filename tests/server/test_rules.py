@@ -196,7 +196,7 @@ def _on_loopback(data, url):
 @pytest.mark.parametrize(
     ("examples", "on_postgresql"),
     [
-        (8, False),
+        (3, False),
         pytest.param(100, False, marks=pytest.mark.slow),
         pytest.param(100, True, marks=pytest.mark.slow),
     ],

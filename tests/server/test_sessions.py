@@ -95,7 +95,7 @@ def test_a_page_hears_that_something_has_changed(server):
         page.post("login/browser", json={"token": server.api.token})
         with page.stream("GET", "news") as news:
             lines = filter(None, news.iter_lines())
-            assert next(lines) == "data: fleet inventory pipelines"
+            assert next(lines) == "data: fleet inventory pipelines stacks"
             server.api.post("freezes", name="ice", reason="year end")
             assert next(lines) == "data: fleet"
 

@@ -3,7 +3,7 @@
 import sys
 import urllib.request
 
-import boto3
+import botocore.session
 
 from tradewind.sandbox.processes import free_ports
 
@@ -25,7 +25,7 @@ class Moto:
             return answer.status
 
     def client(self, service, region="eu-west-1"):
-        return boto3.client(
+        return botocore.session.Session().create_client(
             service, region, endpoint_url=self.url, aws_access_key_id=KEY, aws_secret_access_key=KEY
         )
 
