@@ -53,7 +53,7 @@ benchmark: $(PAGES)
 	$(BIN)/python benchmarks/pipelines.py
 	$(BIN)/python benchmarks/stacks.py
 
-$(PAGES): $(shell find ui/src ui/index.html ui/vite.config.ts -type f) $(UI_TOOLS)
+$(PAGES): $(shell find ui/src ui/index.html ui/vite.config.ts examples/stacks -type f) $(UI_TOOLS)
 	$(NPM) run build
 
 $(UI_TOOLS): ui/package-lock.json | .venv/installed

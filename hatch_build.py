@@ -23,13 +23,16 @@ class Pages(BuildHookInterface):
         # In a copy, which leaves a developer's node_modules alone.
         with tempfile.TemporaryDirectory() as copy:
             skipped = shutil.ignore_patterns("node_modules")
-            shutil.copytree(root / "ui", copy, ignore=skipped, dirs_exist_ok=True)
+            for folder in ("ui", "examples"):  # the designer's gallery shows the examples
+                shutil.copytree(root / folder, Path(copy, folder), ignore=skipped)
             for arguments in (
                 ["ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"],
                 ["run", "build", "--", "--outDir", str(root / PAGES), "--emptyOutDir"],
             ):
                 environment = os.environ | {"PATH": path}
-                subprocess.run(["npm", *arguments], cwd=copy, env=environment, check=True)
+                subprocess.run(
+                    ["npm", *arguments], cwd=Path(copy, "ui"), env=environment, check=True
+                )
         build_data["artifacts"].append(f"/{PAGES}")
 
 

@@ -42,7 +42,7 @@ ALLOWED = {
 }
 WRITES = {
     "anyone": r"login/.*|hooks/.*|signals/.*",
-    "viewer": r"session(/links)?",
+    "viewer": r"session(/links)?|templates/.*",
     "deployer": r"services/.*|rollouts/.*|releases|runs/.*|channels/.*",
     "owner": r"publications|config|sources/.*|pipelines.*|inbox/.*|stack.*",
 }
@@ -136,7 +136,7 @@ def test_each_route_admits_only_those_whom_its_rule_names(scene):
                 role == "owner" and "stack" in path and name in HOLDERS
             ):
                 continue  # by a proof, or by a stack's own owners: see tests/stacks
-            names |= {"stack": "gone", "operation_id": 1}
+            names |= {"stack": "gone", "operation_id": 1, "type": "gone"}
             names |= {"run_id": 1, "event_id": 1, "pipeline": "gone", "channel": "gone"}
             names["rollout_id"] = app.start()["id"] if "{rollout_id}" in path else 0
             if path in ("login/browser", "news") and name in ALLOWED[role]:

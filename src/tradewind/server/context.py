@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from threading import Semaphore
 from typing import Annotated
 
@@ -41,6 +42,7 @@ class Server:
     sandbox: Sandbox
     # How far back rollouts are kept.
     history_seconds: int
+    folder: Path = Path()
     allowed_commands: frozenset[str] = frozenset()
     followers: Followers = field(default_factory=Followers)
     news: News = field(default_factory=News)

@@ -99,6 +99,7 @@ def main(options: Options) -> None:
             post_office=PostOffice(database, key),
             sandbox=sandbox,
             history_seconds=options.retention.history,
+            folder=installation.data,
             allowed_commands=frozenset(options.allowed_commands),
         )
         presence = Presence(database, replica, membership.cut_off)
@@ -170,7 +171,7 @@ def _host(server: Server, listener: socket.socket, options: Options) -> Host:
         followers=server.followers,
         ask_agent=server.hub.ask,
         url=options.public_url or f"http{'s' * bool(options.tls_certificate)}://{address}:{port}",
-        folder=options.installation.data,
+        folder=server.folder,
         allowed_commands=server.allowed_commands,
     )
 

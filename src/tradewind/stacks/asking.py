@@ -20,6 +20,16 @@ class TemplateFiles(Document):
     # Their texts, by their paths.
     files: dict[str, str] = Field(max_length=MAX_FILES)
 
+    @model_validator(mode="after")
+    def _is_within_the_limit(self) -> Self:
+        if sum(map(len, self.files.values())) > MAX_BYTES:
+            raise ValueError(f"the template is larger than the limit of {MAX_BYTES >> 20} MiB")
+        return self
+
+    @property
+    def bundle(self) -> Bundle:
+        return Bundle(self.main, self.files)
+
 
 class Asked(Document):
     """What is left out stays as the stack has it."""
@@ -56,8 +66,6 @@ class Asked(Document):
             raise ValueError("only a plan or an apply takes a template, parameters or imports")
         if self.destroy and self.kind != "plan":
             raise ValueError("`destroy` is only for a plan")
-        if self.template and sum(map(len, self.template.files.values())) > MAX_BYTES:
-            raise ValueError(f"the template is larger than the limit of {MAX_BYTES >> 20} MiB")
         if any(isinstance(leaf, int) and abs(leaf) >= 2**63 for leaf in leaves(self.parameters)):
             raise ValueError("give a number of more than 63 bits as text")
         return self
@@ -72,7 +80,7 @@ class Asked(Document):
     ) -> int:
         if self.plan:
             return requests.apply_plan(transaction, key, caller, stack, self.plan, self.kind)
-        bundle = Bundle(self.template.main, self.template.files) if self.template else None
+        bundle = self.template.bundle if self.template else None
         request = Request(
             bundle=requests.template_of(transaction.connection, key, caller, self.like)
             if self.like

@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from tradewind.access.callers import Caller
+from tradewind.access.callers import ANY_TEAM, Caller
+from tradewind.errors import Forbidden
 from tradewind.stacks import instances, requests, store
 from tradewind.stacks.instances import Instance
 from tradewind.stacks.plans import ShownPlan
@@ -85,6 +86,23 @@ class OperationProgress(View):
     # It has ended, and these are its last entries.
     is_over: bool
     entries: list[ProgressEntry]
+
+
+class StackObjections(View):
+    # To any operation. None if the caller may.
+    change: str | None
+
+
+def objections(connection: sa.Connection, name: str, caller: Caller) -> StackObjections:
+    try:
+        if (owners := store.owners_of(connection, name)) is None:
+            caller.require("owner", "create a stack", among=ANY_TEAM)
+        else:
+            caller.require("owner", f"change the stack {name}", among=owners)
+            caller.require_each(owners, name)
+    except Forbidden as refusal:
+        return StackObjections(change=str(refusal))
+    return StackObjections(change=None)
 
 
 def list_stacks(connection: sa.Connection, page: Page) -> list[StackSummary]:

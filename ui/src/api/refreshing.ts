@@ -17,7 +17,7 @@ const owed = new WeakSet<Query>();
 const tended = new WeakSet<Query>();
 
 export function topicsOf(path: string) {
-  if (/^\/(figures|session|login)/.test(path)) return [];
+  if (/^\/(figures|session|login|resource-types)/.test(path)) return [];
   if (/^\/(pipelines|runs|inbox)/.test(path)) return ["pipelines"];
   if (path.startsWith("/stack")) return ["stacks"];
   // A cluster that goes offline is news of the fleet, and makes its inventory stale.

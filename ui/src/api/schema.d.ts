@@ -1314,6 +1314,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/stacks/{stack}/objections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show why one may not change a stack
+         * @description It need not exist yet.
+         */
+        get: operations["show_stack_objections_api_v1_stacks__stack__objections_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/stacks/{stack}/template": {
         parameters: {
             query?: never;
@@ -1463,6 +1483,80 @@ export interface paths {
          */
         put: operations["send_signal_api_v1_signals__stack___resource__put"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/resource-types": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the types of resource
+         * @description Those that are built in, or else those of one connection.
+         */
+        get: operations["list_resource_types_api_v1_resource_types_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/resource-types/{type}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a type of resource */
+        get: operations["show_resource_type_api_v1_resource_types__type__get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/templates/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check a template
+         * @description As `stack validate` does. Nothing is stored.
+         */
+        post: operations["check_template_api_v1_templates_check_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/templates/node-types": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List a TOSCA template's node types */
+        post: operations["list_node_types_api_v1_templates_node_types_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2252,6 +2346,30 @@ export interface components {
              */
             started_at: string;
         };
+        /** Checked */
+        Checked: {
+            /** Problems */
+            problems: components["schemas"]["Problem"][];
+            /** Resources */
+            resources?: components["schemas"]["CheckedResource"][] | null;
+            /** Parameters */
+            parameters?: components["schemas"]["TemplateParameter"][] | null;
+        };
+        /** CheckedResource */
+        CheckedResource: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Depends On */
+            depends_on: string[];
+            /** File */
+            file: string;
+            /** Line */
+            line: number;
+            /** Nested */
+            nested: string | null;
+        };
         /** ClusterStanding */
         ClusterStanding: {
             /** Name */
@@ -2734,6 +2852,68 @@ export interface components {
             code: string;
             /** Verifier */
             verifier: string;
+        };
+        /** FormField */
+        FormField: {
+            /**
+             * Kind
+             * @default any
+             * @enum {string}
+             */
+            kind?: "text" | "number" | "boolean" | "object" | "map" | "list" | "any";
+            /**
+             * Description
+             * @default
+             */
+            description?: string;
+            /**
+             * Required
+             * @default false
+             */
+            required?: boolean;
+            /**
+             * Allowed
+             * @default []
+             */
+            allowed?: string[];
+            /** Default */
+            default?: unknown;
+            /**
+             * Bounds
+             * @default {}
+             */
+            bounds?: {
+                [key: string]: unknown;
+            };
+            /**
+             * Secret
+             * @default false
+             */
+            secret?: boolean;
+            /**
+             * Replaces
+             * @default never
+             * @enum {string}
+             */
+            replaces?: "always" | "maybe" | "never" | "unknown";
+            /**
+             * Format
+             * @default
+             */
+            format?: string;
+            /**
+             * Fields
+             * @default {}
+             */
+            fields?: {
+                [key: string]: components["schemas"]["FormField"];
+            };
+            /**
+             * Is Open
+             * @default false
+             */
+            is_open?: boolean;
+            item?: components["schemas"]["FormField"] | null;
         };
         /** Freeze */
         Freeze: {
@@ -3334,6 +3514,16 @@ export interface components {
             /** Awaiting Approval */
             awaiting_approval: components["schemas"]["RolloutSummary"][];
         };
+        /** Palette */
+        Palette: {
+            /** Types */
+            types: string[];
+            /**
+             * Connections
+             * @default []
+             */
+            connections?: string[];
+        };
         /** Part */
         Part: {
             /** Service */
@@ -3480,6 +3670,20 @@ export interface components {
             /** Version */
             version: string;
             draft?: components["schemas"]["Draft"] | null;
+        };
+        /** Problem */
+        Problem: {
+            /**
+             * Severity
+             * @enum {string}
+             */
+            severity: "error" | "warning";
+            /** File */
+            file: string;
+            /** Line */
+            line: number;
+            /** Message */
+            message: string;
         };
         /** ProgressEntry */
         ProgressEntry: {
@@ -3767,6 +3971,15 @@ export interface components {
             /** Services */
             services: components["schemas"]["ServiceFigures"][];
         };
+        /** Requirement */
+        Requirement: {
+            /** Name */
+            name: string;
+            /** Targets */
+            targets: string[];
+            /** Many */
+            many: boolean;
+        };
         /** Resource */
         Resource: {
             /** Kind */
@@ -3862,6 +4075,28 @@ export interface components {
              * @default []
              */
             depends_on?: string[];
+        };
+        /** ResourceType */
+        ResourceType: {
+            /** Name */
+            name: string;
+            /** Description */
+            description: string;
+            properties: components["schemas"]["FormField"];
+            /** Attributes */
+            attributes: {
+                [key: string]: components["schemas"]["FormField"];
+            } | null;
+            /**
+             * Objection
+             * @default
+             */
+            objection?: string;
+            /**
+             * Requirements
+             * @default []
+             */
+            requirements?: components["schemas"]["Requirement"][];
         };
         /** ResourceView */
         ResourceView: {
@@ -4365,6 +4600,11 @@ export interface components {
             /** Is Whole */
             is_whole: boolean;
         };
+        /** StackObjections */
+        StackObjections: {
+            /** Change */
+            change: string | null;
+        };
         /** StackSummary */
         StackSummary: {
             /** Name */
@@ -4594,6 +4834,38 @@ export interface components {
             /** Files */
             files: {
                 [key: string]: string;
+            };
+        };
+        /** TemplateParameter */
+        TemplateParameter: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Default */
+            default: unknown;
+            /** Description */
+            description: string;
+            /** No Echo */
+            no_echo: boolean;
+            /** Allowed */
+            allowed: string[];
+            /** Pattern */
+            pattern: string;
+            /** Bounds */
+            bounds: {
+                [key: string]: number;
+            };
+        };
+        /** ToCheck */
+        ToCheck: {
+            template: components["schemas"]["TemplateFiles"];
+            /**
+             * Parameters
+             * @default {}
+             */
+            parameters?: {
+                [key: string]: components["schemas"]["JsonValue"];
             };
         };
         /** Token */
@@ -7455,6 +7727,37 @@ export interface operations {
             };
         };
     };
+    show_stack_objections_api_v1_stacks__stack__objections_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                stack: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StackObjections"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     show_stack_template_api_v1_stacks__stack__template_get: {
         parameters: {
             query?: never;
@@ -7758,6 +8061,134 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_resource_types_api_v1_resource_types_get: {
+        parameters: {
+            query?: {
+                connection?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Palette"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    show_resource_type_api_v1_resource_types__type__get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                type: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ResourceType"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    check_template_api_v1_templates_check_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToCheck"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checked"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_node_types_api_v1_templates_node_types_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TemplateFiles"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ResourceType"][];
+                };
             };
             /** @description Validation Error */
             422: {

@@ -29,6 +29,13 @@ def show_stack(call: Call, name: Name) -> views.StackView:
         return views.stack(connection, call.server.key, name, call.caller)
 
 
+@router.get("/stacks/{stack}/objections", **needs("viewer", "show why one may not change a stack"))
+def show_stack_objections(call: Call, name: Name) -> views.StackObjections:
+    """It need not exist yet."""
+    with call.database.read() as connection:
+        return views.objections(connection, name, call.caller)
+
+
 @router.get("/stacks/{stack}/template", **needs("owner", "read a stack's template"))
 def show_stack_template(call: Call, name: Name) -> TemplateFiles:
     with call.database.read() as connection:

@@ -7,6 +7,7 @@ fails the resource with its message. Only `create` is never repeated blindly; se
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec import Struct
@@ -104,6 +105,8 @@ class Driver(ABC):
     at_once: ClassVar[int] = 32
     # For each call, unless the resource has a `Timeout`.
     timeout_seconds: ClassVar[int] = 3600
+    # Its types are known only to its connections, which `types_through` and `schema_through` ask.
+    asks_for_types: ClassVar[bool] = False
 
     def __init__(self, link: Link) -> None:
         self.link = link
@@ -112,6 +115,19 @@ class Driver(ABC):
     def schema(cls, type: str) -> Schema:
         """Without a server or a network. Raises `Invalid` for a type that does not exist."""
         return Schema()
+
+    @classmethod
+    def types(cls) -> list[str]:
+        """For the designer's palette. An entry point that names one type needs none."""
+        return []
+
+    @classmethod
+    async def types_through(cls, connection: Connection, folder: Path) -> list[str]:
+        raise NotImplementedError
+
+    @classmethod
+    async def schema_through(cls, type: str, connection: Connection, folder: Path) -> Schema:
+        raise NotImplementedError
 
     @classmethod
     def suits(cls, type: str, connection: Connection) -> bool:

@@ -6,6 +6,8 @@ from tradewind.stacks.templates.schemas import Schema
 
 _PROPERTIES = {
     "type": "object",
+    "description": "The resources of another template, as part of this stack.",
+    "createOnlyProperties": [],
     "properties": {
         "Template": {"type": "string", "description": "A path, relative to this file."},
         "Parameters": {"type": "object"},

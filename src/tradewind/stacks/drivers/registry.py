@@ -36,6 +36,13 @@ def driver_for(connection_type: str) -> type[Driver]:
     return next(driver_of(name) for name in _installed() if name.lower() == connection_type)
 
 
+@cache
+def types() -> list[str]:
+    """Those that need no connection to be known."""
+    single = (name for name in _installed() if "::" in name and not schema_of(name).objection)
+    return sorted({*single, *(one for name in _installed() for one in driver_of(name).types())})
+
+
 @lru_cache(maxsize=512)
 def schema_of(type_name: str) -> Schema:
     return driver_of(type_name).schema(type_name)

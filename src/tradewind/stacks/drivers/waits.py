@@ -13,6 +13,8 @@ from tradewind.stacks.templates.values import is_known
 
 _PROPERTIES = {
     "type": "object",
+    "description": "Waits until machines have signalled that they are ready.",
+    "createOnlyProperties": [],
     "properties": {
         "Handle": {"type": "string", "description": "By default, its own signal address."},
         "Count": {"type": "integer", "description": "How many successes it waits for."},

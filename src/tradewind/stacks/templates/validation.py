@@ -17,8 +17,22 @@ from tradewind.stacks.templates.values import UNKNOWN, is_known
 def validate(
     files: Files, main: str, given: Mapping[str, Any], schema_of: Schemas
 ) -> dict[str, Any]:
-    """Raises with every fault. Loops go by the values given, or else by the defaults."""
-    report, seen = Report(), dict[str, Template]()
+    """Raises with every fault."""
+    template = inspect(files, main, given, schema_of, report := Report())
+    report.raise_errors()
+    needs = compiling.dependencies(template)
+    listed = [
+        {"name": name, "type": resource.type, "depends_on": needs[name]}
+        for name, resource in template.resources.items()
+    ]
+    return {"resources": listed, "warnings": list(report.warnings)}
+
+
+def inspect(
+    files: Files, main: str, given: Mapping[str, Any], schema_of: Schemas, report: Report
+) -> Template:
+    """Raises only if it cannot be read. Loops go by the values given, or else by the defaults."""
+    seen: dict[str, Template] = {}
 
     def visit(chain: tuple[str, ...], values: Mapping[str, Any]) -> Template:
         template = compiling.outline(sources.load(files, chain[-1], report))
@@ -36,13 +50,7 @@ def validate(
 
     template = visit((main,), given)
     nesting.check_given(template, template.node["Parameters"], given)
-    report.raise_errors()
-    needs = compiling.dependencies(template)
-    listed = [
-        {"name": name, "type": resource.type, "depends_on": needs[name]}
-        for name, resource in template.resources.items()
-    ]
-    return {"resources": listed, "warnings": list(report.warnings)}
+    return template
 
 
 def _constants(template: Template, given: Mapping[str, Any]) -> Any:

@@ -32,6 +32,11 @@ def schema(type: str) -> Schema:
     )
 
 
+def types() -> list[str]:
+    found = _index("*-*") if find_spec("cfnlint") else {}
+    return [type for type in found if type.startswith("AWS::") and "::Serverless::" not in type]
+
+
 @lru_cache(maxsize=512)
 def kind_of(type: str) -> Kind:
     if type.startswith("AWS::Serverless::"):

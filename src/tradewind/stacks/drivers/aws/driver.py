@@ -53,6 +53,10 @@ class CloudControl(Driver):
         return catalog.schema(type)
 
     @classmethod
+    def types(cls) -> list[str]:
+        return catalog.types()
+
+    @classmethod
     def knows(cls, fact: str, connection: Connection) -> bool:
         return fact in facts.KNOWN
 

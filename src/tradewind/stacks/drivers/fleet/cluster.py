@@ -20,11 +20,20 @@ if TYPE_CHECKING:
     from tradewind.stacks.drivers.links import Link
 
 _FIELDS = {
-    "Name": {"type": "string"},
-    "Labels": {"type": "object"},
-    "Kubeconfig": {"type": ["string", "object"]},
-    "Image": {"type": "string"},
-    "Agentless": {"type": "boolean"},
+    "Name": {"type": "string", "description": "Its name in the fleet."},
+    "Labels": {"type": "object", "description": "They decide which services it gets."},
+    "Kubeconfig": {
+        "type": ["string", "object"],
+        "description": "How to reach it.",
+        "writeOnly": True,
+    },
+    "Image": {"type": "string", "description": "The agent's image."},
+    "Agentless": {"type": "boolean", "description": "The server connects, and installs no agent."},
+}
+_ABOUT = {
+    "description": "A new member of the fleet, with its agent. Only for administrators' stacks.",
+    "createOnlyProperties": ["/properties/Name"],
+    "additionalProperties": False,
 }
 
 
@@ -49,7 +58,7 @@ class FleetMember(Driver):
     @classmethod
     def schema(cls, type: str) -> Schema:
         shape = {"properties": _FIELDS, "required": ["Name", "Kubeconfig"]}
-        return Schema(shape | {"additionalProperties": False}, ["Name"])
+        return Schema(shape | _ABOUT, ["Name"])
 
     async def plan(self, task: Task, physical: Physical | None) -> Proposal:
         registrar, wanted = self._registrar, _settings(task.properties)

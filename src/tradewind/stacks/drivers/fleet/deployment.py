@@ -15,8 +15,21 @@ if TYPE_CHECKING:
     from tradewind.stacks.drivers.fleet.shipper import Shipper
 
 _FIELDS = {
-    **{name: {"type": "string"} for name in ("Service", "Version", "Group", "Cluster")},
-    **{name: {"type": "array"} for name in ("Groups", "Clusters")},
+    "Service": {"type": "string", "description": "A service that has been published."},
+    "Version": {"type": "string", "description": "One of its versions."},
+    "Group": {"type": "string", "description": "The group to deploy to."},
+    "Groups": {"type": "array", "items": {"type": "string"}},
+    "Cluster": {
+        "type": "string",
+        "description": "Only this cluster.",
+        "format": "Tradewind::Cluster.Name",
+    },
+    "Clusters": {"type": "array", "items": {"type": "string"}},
+}
+_ABOUT = {
+    "description": "A version of a service, rolled out to groups or clusters.",
+    "createOnlyProperties": ["/properties/Service"],
+    "additionalProperties": False,
 }
 
 
@@ -29,7 +42,7 @@ class Deployment(Driver):
     @classmethod
     def schema(cls, type: str) -> Schema:
         shape = {"properties": _FIELDS, "required": ["Service", "Version"]}
-        return Schema(shape | {"additionalProperties": False}, ["Service", "Version", "Rollout"])
+        return Schema(shape | _ABOUT, ["Service", "Version", "Rollout"])
 
     async def plan(self, task: Task, physical: Physical | None) -> Proposal:
         service, version, scope = _read(task.properties)

@@ -18,10 +18,44 @@ if TYPE_CHECKING:
     from tradewind.protocol.errands import Finding, Verb
     from tradewind.stacks.drivers.links import Link
 
+_TEXTS = {"type": "object", "additionalProperties": {"type": "string"}}
+_METADATA: dict[str, Json] = {
+    "name": {"description": "The object's name."},
+    "generateName": {"description": "In place of a name. Each replacement gets another ending."},
+    "namespace": {"description": "By default `default`, for a kind that has namespaces."},
+    "labels": _TEXTS,
+    "annotations": _TEXTS,
+}
 _MANIFEST = {
     "type": "object",
+    "description": "The object, as kubectl would take it.",
     "required": ["apiVersion", "kind", "metadata"],
-    "properties": {"metadata": {"type": "object"}},
+    "properties": {
+        "apiVersion": {"type": "string", "description": "Like v1 or apps/v1."},
+        "kind": {"type": "string", "description": "Like ConfigMap. Custom kinds work too."},
+        "metadata": {
+            "type": "object",
+            "properties": {k: {"type": "string"} | v for k, v in _METADATA.items()},
+        },
+    },
+}
+_SCHEMA = {
+    "description": "One object of any kind, on a cluster of the fleet.",
+    "properties": {
+        "Cluster": {
+            "type": "string",
+            "description": "The cluster's name.",
+            "format": "Tradewind::Cluster.Name",
+        },
+        "Manifest": _MANIFEST,
+    },
+    "required": ["Cluster", "Manifest"],
+    "additionalProperties": False,
+    "createOnlyProperties": [
+        f"/properties/{path.replace('.', '/')}" for path in NAMING if path != "Manifest.apiVersion"
+    ],
+    # The API server says which of an object's other fields cannot change.
+    "conditionalCreateOnlyProperties": ["/properties/Manifest"],
 }
 
 
@@ -36,8 +70,7 @@ class KubernetesObject(Driver):
 
     @classmethod
     def schema(cls, type: str) -> Schema:
-        fields = {"Cluster": {"type": "string"}, "Manifest": _MANIFEST}
-        return Schema({"properties": fields, "required": [*fields], "additionalProperties": False})
+        return Schema(_SCHEMA)
 
     async def plan(self, task: Task, physical: Physical | None) -> Proposal:
         place, is_located = await self._locate_if_possible(task, physical)

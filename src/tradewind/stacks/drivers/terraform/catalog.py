@@ -27,6 +27,10 @@ class Types:
         self._parsed: dict[str, Type] = {}
         self._turn = asyncio.Lock()
 
+    @property
+    def names(self) -> list[str]:
+        return sorted(self._schemas)
+
     async def get(self, name: str) -> Type:
         if name not in self._parsed:
             async with self._turn:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tradewind.errors import Invalid, Unavailable
 from tradewind.stacks.drivers.base import Driver, Failed, Physical, Proposal, Task, Uncertain
-from tradewind.stacks.drivers.terraform import facts, names, plans, snapshots, wire
+from tradewind.stacks.drivers.terraform import describing, facts, names, plans, snapshots, wire
 from tradewind.stacks.drivers.terraform.conforming import conform
 from tradewind.stacks.drivers.terraform.pool import Pool
 from tradewind.stacks.drivers.terraform.proposing import proposed
@@ -34,6 +35,7 @@ class Terraform(Driver):
     connection_type = "terraform"
     # Terraform's own, which providers and their clouds' rate limits are tried with.
     at_once = 10
+    asks_for_types = True
     # Providers have shorter limits of their own, after which they say what they have made.
     timeout_seconds = 4 * 3600
 
@@ -42,6 +44,18 @@ class Terraform(Driver):
         if not re.fullmatch(_PREFIX + r"[a-z0-9][a-z0-9-]*_[a-z0-9_]+", type):
             raise Invalid(f"write a provider's type after {_PREFIX}, like {_PREFIX}aws_vpc")
         return Schema()
+
+    @classmethod
+    async def types_through(cls, connection: Connection, folder: Path) -> list[str]:
+        async with _asking(connection, folder) as session:
+            return [_PREFIX + name for name in session.catalog.resources.names]
+
+    @classmethod
+    async def schema_through(cls, type: str, connection: Connection, folder: Path) -> Schema:
+        async with _asking(connection, folder) as session:
+            return describing.schema_of(
+                (await session.catalog.resources.get(type.removeprefix(_PREFIX))).shape
+            )
 
     @classmethod
     def suits(cls, type: str, connection: Connection) -> bool:
@@ -137,11 +151,8 @@ class Terraform(Driver):
 
     async def fact(self, name: str, arguments: list[Any]) -> Any:
         assert self.link.connection
-        try:
-            async with self._session() as session:
-                return await facts.answer(session, name, arguments)
-        except (Invalid, Unavailable) as error:
-            raise type(error)(self.link.connection.scrubbed(str(error))) from None
+        async with _asking(self.link.connection, self.link.host.folder) as session:
+            return await facts.answer(session, name, arguments)
 
     async def _apply(self, task: Task, proposal: Proposal) -> Physical:
         async with self._working(task) as (session, kind, _):
@@ -202,6 +213,17 @@ class Terraform(Driver):
     def _identity(self, kind: Type, values: dict[str, Any]) -> str:
         assert self.link.connection
         return names.identity(self.link.connection.name, kind, values)
+
+
+@asynccontextmanager
+async def _asking(connection: Connection, folder: Path) -> AsyncIterator[Session]:
+    """Outside a resource's calls, whose errors the engine scrubs."""
+    assert connection.provider
+    try:
+        async with _pool.session(connection.name, connection.provider, folder) as session:
+            yield session
+    except (Invalid, Unavailable) as error:
+        raise type(error)(connection.scrubbed(str(error))) from None
 
 
 def _provider_of(type: str) -> str:

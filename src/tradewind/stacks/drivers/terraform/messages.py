@@ -20,7 +20,7 @@ _MESSAGES = {
     "Path": "steps:1:Step*",
     "Diagnostic": "severity:1:int summary:2:text detail:3:text path:4:Path",
     "Schema": "version:1:int block:2:Block",
-    "Block": "attributes:2:Attribute* blocks:3:NestedBlock*",
+    "Block": "attributes:2:Attribute* blocks:3:NestedBlock* description:4:text",
     "NestedBlock": "name:1:text block:2:Block nesting:3:int least:4:int most:5:int",
     "NestedType": "attributes:1:Attribute* nesting:3:int",
     # A schema stays as bytes until its type is used.
@@ -82,7 +82,7 @@ IMPORT = Method("Import", "Imported", "ImportResourceState")
 @cache
 def classes(protocol: int) -> dict[str, Any]:
     file = descriptor_pb2.FileDescriptorProto(name="plugin", syntax="proto3")
-    attribute = f"{_ATTRIBUTE} {_ATTRIBUTE_IN[protocol]}"
+    attribute = f"{_ATTRIBUTE} description:3:text {_ATTRIBUTE_IN[protocol]}"
     for message_name, fields in (_MESSAGES | {"Attribute": attribute}).items():
         message = file.message_type.add(name=message_name)
         for name, number, written in (field.split(":") for field in fields.split()):

@@ -29,6 +29,7 @@ class Shape(Struct, frozen=True, kw_only=True):
     is_never_null: bool = False
     least: int = 0
     most: int = 0
+    description: str = ""
 
     def part(self, key: Any) -> Shape:
         return self.element or self.fields[key]
@@ -55,7 +56,7 @@ def of_type(written: Any) -> Shape:
 
 
 def of_block(block: Any) -> Shape:
-    return _object(block.attributes, block.blocks)
+    return replace(_object(block.attributes, block.blocks), description=block.description)
 
 
 def _object(attributes: Iterable[Any], blocks: Iterable[Any] = ()) -> Shape:
@@ -83,6 +84,7 @@ def _of_attribute(one: Any) -> Shape:
         computed=one.computed,
         sensitive=one.sensitive,
         write_only=one.write_only,
+        description=one.description,
     )
 
 

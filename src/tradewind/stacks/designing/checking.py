@@ -1,0 +1,98 @@
+"""A template's faults, resources and parameters, for a text that may be half written."""
+
+import re
+from typing import Any, Literal
+
+from tradewind.errors import Invalid
+from tradewind.stacks.drivers.registry import schema_of
+from tradewind.stacks.templates import compiling, validation
+from tradewind.stacks.templates.files import Bundle, Files
+from tradewind.stacks.templates.model import Template
+from tradewind.stacks.templates.nodes import MAX_SHOWN, Report
+from tradewind.storage.views import View
+
+Severity = Literal["error", "warning"]
+
+
+class Problem(View):
+    severity: Severity
+    file: str
+    line: int
+    message: str
+
+
+class CheckedResource(View):
+    name: str
+    type: str
+    depends_on: list[str]
+    file: str
+    line: int
+    # The file of a nested stack.
+    nested: str | None
+
+
+class TemplateParameter(View):
+    name: str
+    type: str
+    default: Any
+    description: str
+    no_echo: bool
+    allowed: list[str]
+    pattern: str
+    bounds: dict[str, float]
+
+
+class Checked(View):
+    problems: list[Problem]
+    # None if the text cannot be read that far. Loops and includes are written out.
+    resources: list[CheckedResource] | None = None
+    parameters: list[TemplateParameter] | None = None
+
+
+def check(bundle: Bundle, given: dict[str, Any]) -> Checked:
+    report, template, errors = Report(), None, list[str]()
+    try:
+        template = validation.inspect(Files.of(bundle), bundle.main, given, schema_of, report)
+        report.raise_errors()
+    except Invalid as error:
+        errors = str(error).splitlines()
+    except RecursionError:
+        errors = ["its conditions or values are nested too deeply"]
+    problems = [_problem("error", line, bundle) for line in errors]
+    problems += [_problem("warning", line, bundle) for line in list(report.warnings)[:MAX_SHOWN]]
+    if not template:
+        return Checked(problems=problems)
+    return Checked(
+        problems=problems, resources=_resources(template), parameters=_parameters(template)
+    )
+
+
+def _problem(severity: Severity, text: str, bundle: Bundle) -> Problem:
+    for found in re.finditer(r":(\d+): ", text):
+        if (file := text[: found.start()]) in bundle.files:
+            return Problem(
+                severity=severity, file=file, line=int(found[1]), message=text[found.end() :]
+            )
+    return Problem(severity=severity, file=bundle.main, line=1, message=text)
+
+
+def _resources(template: Template) -> list[CheckedResource]:
+    needs = compiling.dependencies(template)
+    return [
+        CheckedResource(
+            name=name,
+            type=one.type,
+            depends_on=needs[name],
+            nested=one.nested,
+            **one.node.place._asdict(),
+        )
+        for name, one in template.resources.items()
+    ]
+
+
+def _parameters(template: Template) -> list[TemplateParameter]:
+    shown = TemplateParameter.model_fields.keys() - {"name"}
+    return [
+        TemplateParameter(name=name, **{key: getattr(one, key) for key in shown})
+        for name, one in template.parameters.items()
+    ]
