@@ -2346,15 +2346,6 @@ export interface components {
              */
             started_at: string;
         };
-        /** Checked */
-        Checked: {
-            /** Problems */
-            problems: components["schemas"]["Problem"][];
-            /** Resources */
-            resources?: components["schemas"]["CheckedResource"][] | null;
-            /** Parameters */
-            parameters?: components["schemas"]["TemplateParameter"][] | null;
-        };
         /** CheckedResource */
         CheckedResource: {
             /** Name */
@@ -2369,6 +2360,15 @@ export interface components {
             line: number;
             /** Nested */
             nested: string | null;
+        };
+        /** CheckedTemplate */
+        CheckedTemplate: {
+            /** Problems */
+            problems: components["schemas"]["TemplateProblem"][];
+            /** Resources */
+            resources?: components["schemas"]["CheckedResource"][] | null;
+            /** Parameters */
+            parameters?: components["schemas"]["TemplateParameter"][] | null;
         };
         /** ClusterStanding */
         ClusterStanding: {
@@ -3378,6 +3378,15 @@ export interface components {
             /** Connections */
             connections: string[];
         };
+        /** NodeRequirement */
+        NodeRequirement: {
+            /** Name */
+            name: string;
+            /** Targets */
+            targets: string[];
+            /** Many */
+            many: boolean;
+        };
         /** ObjectChange */
         ObjectChange: {
             /**
@@ -3671,20 +3680,6 @@ export interface components {
             version: string;
             draft?: components["schemas"]["Draft"] | null;
         };
-        /** Problem */
-        Problem: {
-            /**
-             * Severity
-             * @enum {string}
-             */
-            severity: "error" | "warning";
-            /** File */
-            file: string;
-            /** Line */
-            line: number;
-            /** Message */
-            message: string;
-        };
         /** ProgressEntry */
         ProgressEntry: {
             /** Id */
@@ -3971,15 +3966,6 @@ export interface components {
             /** Services */
             services: components["schemas"]["ServiceFigures"][];
         };
-        /** Requirement */
-        Requirement: {
-            /** Name */
-            name: string;
-            /** Targets */
-            targets: string[];
-            /** Many */
-            many: boolean;
-        };
         /** Resource */
         Resource: {
             /** Kind */
@@ -4096,7 +4082,7 @@ export interface components {
              * Requirements
              * @default []
              */
-            requirements?: components["schemas"]["Requirement"][];
+            requirements?: components["schemas"]["NodeRequirement"][];
         };
         /** ResourceView */
         ResourceView: {
@@ -4856,6 +4842,20 @@ export interface components {
             bounds: {
                 [key: string]: number;
             };
+        };
+        /** TemplateProblem */
+        TemplateProblem: {
+            /**
+             * Severity
+             * @enum {string}
+             */
+            severity: "error" | "warning";
+            /** File */
+            file: string;
+            /** Line */
+            line: number;
+            /** Message */
+            message: string;
         };
         /** ToCheck */
         ToCheck: {
@@ -8154,7 +8154,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Checked"];
+                    "application/json": components["schemas"]["CheckedTemplate"];
                 };
             };
             /** @description Validation Error */

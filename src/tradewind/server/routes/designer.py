@@ -46,7 +46,7 @@ async def show_resource_type(
 
 
 @router.post("/templates/check", **needs("viewer", "check a template"))
-async def check_template(call: Call, asked: ToCheck) -> checking.Checked:
+async def check_template(call: Call, asked: ToCheck) -> checking.CheckedTemplate:
     """As `stack validate` does. Nothing is stored."""
     return await anyio.to_thread.run_sync(
         checking.check, asked.template.bundle, asked.parameters, limiter=_READERS

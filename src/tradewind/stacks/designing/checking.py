@@ -14,7 +14,7 @@ from tradewind.storage.views import View
 Severity = Literal["error", "warning"]
 
 
-class Problem(View):
+class TemplateProblem(View):
     severity: Severity
     file: str
     line: int
@@ -42,14 +42,14 @@ class TemplateParameter(View):
     bounds: dict[str, float]
 
 
-class Checked(View):
-    problems: list[Problem]
+class CheckedTemplate(View):
+    problems: list[TemplateProblem]
     # None if the text cannot be read that far. Loops and includes are written out.
     resources: list[CheckedResource] | None = None
     parameters: list[TemplateParameter] | None = None
 
 
-def check(bundle: Bundle, given: dict[str, Any]) -> Checked:
+def check(bundle: Bundle, given: dict[str, Any]) -> CheckedTemplate:
     report, template, errors = Report(), None, list[str]()
     try:
         template = validation.inspect(Files.of(bundle), bundle.main, given, schema_of, report)
@@ -61,19 +61,19 @@ def check(bundle: Bundle, given: dict[str, Any]) -> Checked:
     problems = [_problem("error", line, bundle) for line in errors]
     problems += [_problem("warning", line, bundle) for line in list(report.warnings)[:MAX_SHOWN]]
     if not template:
-        return Checked(problems=problems)
-    return Checked(
+        return CheckedTemplate(problems=problems)
+    return CheckedTemplate(
         problems=problems, resources=_resources(template), parameters=_parameters(template)
     )
 
 
-def _problem(severity: Severity, text: str, bundle: Bundle) -> Problem:
+def _problem(severity: Severity, text: str, bundle: Bundle) -> TemplateProblem:
     for found in re.finditer(r":(\d+): ", text):
         if (file := text[: found.start()]) in bundle.files:
-            return Problem(
+            return TemplateProblem(
                 severity=severity, file=file, line=int(found[1]), message=text[found.end() :]
             )
-    return Problem(severity=severity, file=bundle.main, line=1, message=text)
+    return TemplateProblem(severity=severity, file=bundle.main, line=1, message=text)
 
 
 def _resources(template: Template) -> list[CheckedResource]:

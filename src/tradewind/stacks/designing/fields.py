@@ -41,7 +41,7 @@ class FormField(View):
     item: FormField | None = None
 
 
-class Requirement(View):
+class NodeRequirement(View):
     name: str
     # The node types that can meet it.
     targets: list[str]
@@ -56,7 +56,7 @@ class ResourceType(View):
     attributes: dict[str, FormField] | None
     objection: str = ""
     # Only in TOSCA.
-    requirements: list[Requirement] = []
+    requirements: list[NodeRequirement] = []
 
 
 def described(name: str, schema: Schema) -> ResourceType:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tradewind.documents.scalars import as_text
-from tradewind.stacks.designing.fields import Requirement, ResourceType, described
+from tradewind.stacks.designing.fields import NodeRequirement, ResourceType, described
 from tradewind.stacks.templates.files import Bundle, Files
 from tradewind.stacks.templates.nodes import Report
 from tradewind.stacks.templates.schemas import Schema
@@ -47,7 +47,7 @@ def node_types(bundle: Bundle) -> list[ResourceType]:
     for one, name in known.items():
         found.append(kind := described(name, _schema(one, catalog)))
         kind.requirements = [
-            Requirement(
+            NodeRequirement(
                 name=key,
                 targets=[known[t] for t in known if _meets(t, offers[t], layers)],
                 many=occurrences(layers, 1)[1] > 1,
