@@ -235,7 +235,7 @@ def _as_message(one: log.Event) -> Message:
         channel=f"{OWN}.{one.type}", sender=OWN, data=data, at=one.at.timestamp() + 0.001
     )
     if one.type in STACK_ENDS:
-        ending = (one.data[name] for name in ("operation", "state", "message", "outputs"))
+        ending = (one.data[name] for name in ("stack", "operation", "state", "message", "outputs"))
         return inbox.with_report(message, stacks.report_of(*ending))
     if one.type not in ROLLOUT_ENDS:
         return message

@@ -21,12 +21,17 @@ from tradewind.storage.keys import ServerKey
 _REF = "stack operation "
 
 
-def report_of(operation: int, state: str | None, message: str, outputs: Any) -> Report:
+def report_of(stack: str, operation: int, state: str | None, message: str, outputs: Any) -> Report:
     """`state` is None until it has ended."""
-    ref, result = f"{_REF}{operation}", {"operation": operation, "state": state, "outputs": outputs}
-    if state in (None, "succeeded"):
-        return Report("succeeded", ref=ref, result=result) if state else Report("running", ref=ref)
-    return Report("failed", ref=ref, message=f"{ref} is {state}: {message[:1000]}", result=result)
+    about = {"ref": f"{_REF}{operation}", "url": f"/stacks/{stack}/operations/{operation}"}
+    if not state:
+        return Report("running", **about)
+    result = {"operation": operation, "state": state, "outputs": outputs}
+    if state == "succeeded":
+        return Report("succeeded", result=result, **about)
+    return Report(
+        "failed", message=f"{about['ref']} is {state}: {message[:1000]}", result=result, **about
+    )
 
 
 class Stacks(JobSystem):
@@ -62,10 +67,12 @@ class Stacks(JobSystem):
 
 
 def _find(connection: sa.Connection, job: Job) -> Report:
-    query = sa.select(*operations.c["id", "state", "message", "outputs", "ended_at"])
+    query = sa.select(*operations.c["stack", "id", "state", "message", "outputs", "ended_at"])
     if not (row := connection.execute(query.filter_by(token=job.token)).first()):
         return Report("absent")
-    return report_of(row.id, row.state if row.ended_at else None, row.message, row.outputs or {})
+    return report_of(
+        row.stack, row.id, row.state if row.ended_at else None, row.message, row.outputs or {}
+    )
 
 
 def _asked(order: dict[str, Any]) -> Asked:
