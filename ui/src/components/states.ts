@@ -5,20 +5,31 @@ export type Tone = "good" | "bad" | "warn" | "active" | "quiet";
 // In the order in which counts are listed.
 const LOOKS: [Tone, IconName, string[]][] = [
   ["good", "check", ["healthy", "succeeded", "passed", "online", "live", "removed", "enabled"]],
+  ["good", "check", ["ready", "created", "updated", "replaced", "imported"]],
+  ["good", "download", ["import"]],
   ["good", "plus", ["create", "added"]],
   ["active", "turning", ["progressing", "running", "dispatching", "polled", "update", "changed"]],
+  [
+    "active",
+    "turning",
+    ["planning", "applying", "cleaning_up", "creating", "updating", "deleting"],
+  ],
   ["active", "clock", ["pending", "baking"]],
   ["active", "freeze", ["active"]],
   ["bad", "cross", ["failed", "halted", "delete", "deleted"]],
   ["warn", "warning", ["drifted", "inconclusive", "stale", "overdue", "recreate", "unknown"]],
-  ["warn", "undo", ["rolling_back", "rolled_back"]],
+  ["bad", "offline", ["refused", "missing"]],
+  ["warn", "warning", ["uncertain", "blocked"]],
+  ["warn", "turning", ["replace"]],
+  ["warn", "unlink", ["forget"]],
+  ["warn", "undo", ["rolling_back", "rolled_back", "restored"]],
   ["warn", "clock", ["waiting"]],
   ["warn", "pause", ["paused", "suspended", "disabled"]],
   ["quiet", "offline", ["offline"]],
   ["quiet", "stop", ["aborted", "cancelled"]],
   ["quiet", "ring", ["queued", "scheduled"]],
   ["quiet", "search", ["found"]],
-  ["quiet", "pin", ["pinned"]],
+  ["quiet", "pin", ["pinned", "kept", "retained"]],
 ];
 
 export function lookOf(state: string) {

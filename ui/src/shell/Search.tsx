@@ -7,7 +7,7 @@ import { useFindings } from "./findings";
 
 function isShortcut({ key, ctrlKey, metaKey, target }: globalThis.KeyboardEvent) {
   if (ctrlKey || metaKey) return key === "k";
-  return key === "/" && !(target as Element).closest("input, select, textarea");
+  return key === "/" && !(target as Element).closest("input, select, textarea, [contenteditable]");
 }
 
 export function Search() {
