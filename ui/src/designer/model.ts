@@ -53,4 +53,8 @@ export interface Types {
   names: string[];
   /** Undefined if there is no such type, or it cannot be had. It is fetched only once. */
   get: (name: string) => Promise<ResourceType | undefined>;
+  /** More names may come. */
+  isLoading?: boolean;
+  /** Sentences on why some names are missing. */
+  failures?: string[];
 }

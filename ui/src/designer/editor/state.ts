@@ -1,0 +1,69 @@
+import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { json } from "@codemirror/lang-json";
+import { yaml } from "@codemirror/lang-yaml";
+import {
+  bracketMatching,
+  foldGutter,
+  foldKeymap,
+  indentOnInput,
+  indentUnit,
+  syntaxHighlighting,
+} from "@codemirror/language";
+import { lintGutter, lintKeymap } from "@codemirror/lint";
+import { search, searchKeymap } from "@codemirror/search";
+import { EditorState, type Extension } from "@codemirror/state";
+import {
+  drawSelection,
+  EditorView,
+  highlightActiveLineGutter,
+  keymap,
+  lineNumbers,
+} from "@codemirror/view";
+import { classHighlighter } from "@lezer/highlight";
+import { keepingEndings } from "./endings";
+import { trail } from "./following";
+import { highlighting } from "./marks";
+
+// Tab is left to move the focus. Ctrl+] and Ctrl+[ indent.
+const COMMON = [
+  history(),
+  trail,
+  highlighting,
+  lintGutter(),
+  lineNumbers(),
+  foldGutter({ openText: "▾", closedText: "▸" }),
+  highlightActiveLineGutter(),
+  drawSelection(),
+  syntaxHighlighting(classHighlighter),
+  bracketMatching(),
+  closeBrackets(),
+  indentOnInput(),
+  search({ top: true }),
+  keymap.of(
+    [
+      closeBracketsKeymap,
+      defaultKeymap,
+      searchKeymap,
+      historyKeymap,
+      foldKeymap,
+      lintKeymap,
+    ].flat(),
+  ),
+];
+
+export function createState(text: string, fileName: string, more: Extension = []) {
+  const isJson = fileName.endsWith(".json") || /^\s*\{\s*"/.test(text);
+  return EditorState.create({
+    doc: text,
+    selection: { anchor: text.startsWith("\ufeff") ? 1 : 0 },
+    extensions: [
+      more,
+      keepingEndings(text),
+      isJson ? json() : yaml(),
+      indentUnit.of(/^( {1,8}|\t)(?=["\w])/m.exec(text)?.[0] ?? "  "),
+      EditorView.contentAttributes.of({ "aria-label": `Text of ${fileName}`, tabindex: "0" }),
+      COMMON,
+    ],
+  });
+}
