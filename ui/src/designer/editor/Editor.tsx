@@ -4,6 +4,7 @@ import type { Schema } from "../../api/types";
 import "../../styles/editor.css";
 import textStyles from "../../styles/editor-text.css?inline";
 import type { Outline, Span, Types } from "../model";
+import { FunctionMenu } from "./FunctionMenu";
 import { followingView } from "./following";
 import { knowledge } from "./knowledge";
 import { highlight, reveal, showProblems } from "./marks";
@@ -52,6 +53,12 @@ export function Editor({ state, onUpdate, outline, types, problems, highlighted 
 
   return (
     <div className="editor">
+      <div className="editor-tools">
+        {view && <FunctionMenu view={view} />}
+        <span className="note">
+          <kbd>Ctrl+Space</kbd> completes, <kbd>F1</kbd> explains
+        </span>
+      </div>
       <div className="editor-text" ref={host} />
     </div>
   );

@@ -1,7 +1,6 @@
 import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
-import { yaml } from "@codemirror/lang-yaml";
 import {
   bracketMatching,
   foldGutter,
@@ -21,14 +20,19 @@ import {
   lineNumbers,
 } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
+import { completing } from "./completion";
 import { keepingEndings } from "./endings";
 import { trail } from "./following";
+import { explaining } from "./hover";
 import { highlighting } from "./marks";
+import { yamlSupport } from "./yaml";
 
 // Tab is left to move the focus. Ctrl+] and Ctrl+[ indent.
 const COMMON = [
   history(),
   trail,
+  completing,
+  explaining,
   highlighting,
   lintGutter(),
   lineNumbers(),
@@ -60,7 +64,7 @@ export function createState(text: string, fileName: string, more: Extension = []
     extensions: [
       more,
       keepingEndings(text),
-      isJson ? json() : yaml(),
+      isJson ? json() : yamlSupport,
       indentUnit.of(/^( {1,8}|\t)(?=["\w])/m.exec(text)?.[0] ?? "  "),
       EditorView.contentAttributes.of({ "aria-label": `Text of ${fileName}`, tabindex: "0" }),
       COMMON,
