@@ -50,8 +50,10 @@ export function followingView(
   function follow(wanted: EditorState) {
     if (shown.has(wanted)) return false;
     const steps = stepsBetween(view.state, wanted);
-    if (steps) take(steps);
-    else {
+    if (steps) {
+      take(steps);
+      if (steps.some((one) => one.selection)) view.dispatch({ scrollIntoView: true });
+    } else {
       shown = new WeakSet([wanted]);
       view.setState(wanted);
     }

@@ -5,6 +5,7 @@ import type { Choice, Choices } from "./choices";
 import type { Knowledge } from "./knowledge";
 import { conditions, keywords, mappingKeys, named, parameters, pseudoParameters } from "./names";
 import { narrowed, type Place } from "./place";
+import type { Field } from "./sections";
 
 type Found = Promise<Choices | undefined>;
 
@@ -90,11 +91,11 @@ const followedBy = (suffix: string) => (choice: Choice) => ({ ...choice, suffix 
 async function attributes(typeName: string | undefined, { types }: Knowledge, getter?: string) {
   const type = typeName ? await types.get(typeName) : undefined;
   const properties = getter && type?.properties.fields;
-  const fields =
+  const fields: Record<string, Field> =
     getter === "get_property"
       ? { ...properties }
       : {
-          ...(getter && { tosca_id: { kind: "text" as const } }),
+          ...(getter && { tosca_id: { kind: "text" } }),
           ...properties,
           ...type?.attributes,
         };
