@@ -1,5 +1,6 @@
 import type { Schema } from "../api/types";
 import type { Line } from "../canvas/picture";
+import type { Node } from "./text/tree";
 
 export type ResourceType = Schema<"ResourceType">;
 export type Path = (string | number)[];
@@ -28,6 +29,7 @@ export interface Resource {
 
 export interface Outline {
   text: string;
+  tree: Node;
   syntax: "cloudformation" | "tosca";
   format: "yaml" | "json";
   resources: Resource[];
