@@ -3,6 +3,7 @@ import type { Line } from "../canvas/picture";
 import type { Node } from "./text/tree";
 
 export type ResourceType = Schema<"ResourceType">;
+export type Field = Schema<"FormField">;
 export type Path = (string | number)[];
 
 /** Offsets in the text as it is stored, with its byte order mark and its carriage returns. */

@@ -1,23 +1,15 @@
-import type { Line } from "../../canvas/picture";
-import type { Edit, Joint, Outline, Path, ResourceType, Types } from "../model";
+// Each gives the least edits that do it, or throws an error that tells the user why not.
+import type { Outline, Path } from "../model";
+import { changeTo } from "./changing";
+import { withValue } from "./data";
 
-const notYet = (): never => {
-  throw new Error("This edit cannot be made yet.");
-};
+export { addResource } from "./adding";
+export { joints } from "./joints";
+export { disconnect, removeResource } from "./removing";
+export { renameKey, renameResource } from "./renaming";
 
-export const setValue: (outline: Outline, path: Path, value: unknown) => Edit[] = notYet;
-export const removeValue: (outline: Outline, path: Path) => Edit[] = notYet;
-export const removeResource: (outline: Outline, name: string) => Edit[] = notYet;
-export const renameResource: (outline: Outline, name: string, newName: string) => Edit[] = notYet;
-export const disconnect: (outline: Outline, line: Line) => Edit[] = notYet;
-export const addResource: (
-  outline: Outline,
-  type: ResourceType,
-  properties?: Record<string, unknown>,
-) => { name: string; edits: Edit[] } = notYet;
-export const joints: (
-  outline: Outline,
-  from: string,
-  to: string,
-  types: Types,
-) => Promise<Joint[]> = notYet;
+/** Maps and lists on the way to it are made as needed. */
+export const setValue = (outline: Outline, path: Path, value: unknown) =>
+  changeTo(outline, withValue(outline.at([]), path, value));
+
+export const removeValue = (outline: Outline, path: Path) => setValue(outline, path, undefined);

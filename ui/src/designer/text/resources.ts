@@ -58,7 +58,8 @@ function nestedFile(type: unknown, properties: unknown) {
   return typeof file === "string" && file && !file.includes("://") ? file : undefined;
 }
 
-export const isRepeated = ({ path }: Resource) => path.some((one) => `${one}`.startsWith(LOOP));
+export const isRepeated = ({ path }: Pick<Resource, "path">) =>
+  path.some((one) => `${one}`.startsWith(LOOP));
 
 /** For the names that a loop makes of it, with a group for each variable. */
 export function patternOf({ path }: Resource) {
