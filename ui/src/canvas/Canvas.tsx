@@ -1,13 +1,49 @@
+import "@xyflow/react/dist/base.css";
+import "../styles/canvas.css";
+import { ReactFlowProvider } from "@xyflow/react";
+import { useRef } from "react";
+import { Empty } from "../components/Notices";
+import { useBusy } from "../lib/busy";
+import { Footer, Toolbar } from "./Bars";
+import { useControls } from "./controls";
+import { Minimap } from "./Minimap";
 import type { CanvasProps } from "./picture";
+import { Questions } from "./Questions";
+import { Stage } from "./Stage";
 
-export function Canvas({ title, boxes, onSelect }: CanvasProps) {
+/** It fills its parent. */
+export const Canvas = (props: CanvasProps) => (
+  <ReactFlowProvider>
+    <Board {...props} />
+  </ReactFlowProvider>
+);
+
+function Board(props: CanvasProps) {
+  const controls = useControls(props);
+  const { placed, camera } = controls;
+  const stage = useRef<HTMLDivElement>(null);
+  const refocus = () => stage.current?.focus({ preventScroll: true });
+  useBusy(!camera.isAimed);
   return (
-    <section className="canvas" aria-label={title}>
-      {boxes.map(({ name }) => (
-        <button key={name} type="button" className="button" onClick={() => onSelect(name)}>
-          {name}
-        </button>
-      ))}
-    </section>
+    <div
+      className="canvas"
+      onPointerDownCapture={camera.touch}
+      onKeyDownCapture={camera.touch}
+      onWheelCapture={camera.touch}
+      onDropCapture={camera.touch}
+    >
+      <Toolbar title={props.title} controls={controls} />
+      <div className="stage" onPointerDownCapture={refocus}>
+        <Stage ref={stage} title={props.title} controls={controls} />
+        <Minimap boxes={placed} />
+        {!placed.length && (
+          <Empty icon="stack" title="No resources">
+            {props.editing && "Drag a type here from the palette."}
+          </Empty>
+        )}
+      </div>
+      <Footer controls={controls} refocus={refocus} />
+      <Questions controls={controls} refocus={refocus} />
+    </div>
   );
 }

@@ -26,7 +26,7 @@ export function Action({ label, icon, look, objection, question, children, run }
     mutationFn: run,
     onSuccess: () => {
       setAsking(false);
-      refresh(["fleet", "pipelines"]);
+      refresh(["fleet", "pipelines", "stacks"]);
     },
   });
   const close = () => {

@@ -11,6 +11,8 @@ const PATHS = {
   stack: "M3 14h8v7H3zM13 14h8v7h-8zM8 4h8v7H8z",
   pencil: "M4 20l1-5L16 4l4 4L9 19zM13.5 6.5l4 4",
   link: "M10 14a4 4 0 0 0 6 0l3.5-3.5a4.2 4.2 0 0 0-6-6L12 6M14 10a4 4 0 0 0-6 0l-3.5 3.5a4.2 4.2 0 0 0 6 6L12 18",
+  save: "M4 4h13l3 3v13H4zM8 4v5h7V4M8 20v-6h8v6",
+  folder: "M3 5h6l2 3h10v11H3z",
   unlink:
     "M17 13l2.5-2.5a4.2 4.2 0 0 0-6-6L11 7M7 11l-2.5 2.5a4.2 4.2 0 0 0 6 6L13 17M4 4l3 3M17 17l3 3",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 14h10l1-14M10 11v6M14 11v6",

@@ -5,7 +5,7 @@ export type Tone = "good" | "bad" | "warn" | "active" | "quiet";
 // In the order in which counts are listed.
 const LOOKS: [Tone, IconName, string[]][] = [
   ["good", "check", ["healthy", "succeeded", "passed", "online", "live", "removed", "enabled"]],
-  ["good", "check", ["ready", "created", "updated", "replaced", "imported"]],
+  ["good", "check", ["ready", "created", "updated", "replaced", "imported", "in_sync"]],
   ["good", "download", ["import"]],
   ["good", "plus", ["create", "added"]],
   ["active", "turning", ["progressing", "running", "dispatching", "polled", "update", "changed"]],
@@ -26,7 +26,7 @@ const LOOKS: [Tone, IconName, string[]][] = [
   ["warn", "clock", ["waiting"]],
   ["warn", "pause", ["paused", "suspended", "disabled"]],
   ["quiet", "offline", ["offline"]],
-  ["quiet", "stop", ["aborted", "cancelled"]],
+  ["quiet", "stop", ["aborted", "cancelled", "stopped"]],
   ["quiet", "ring", ["queued", "scheduled"]],
   ["quiet", "search", ["found"]],
   ["quiet", "pin", ["pinned", "kept", "retained"]],

@@ -16,6 +16,7 @@ import { Changes } from "./inventory/Changes";
 import { Freshness } from "./inventory/Freshness";
 import { Inventory } from "./inventory/Inventory";
 import { Resource } from "./inventory/Resource";
+import { later } from "./later";
 import { Overview } from "./overview/Overview";
 import { Pipeline } from "./pipelines/Pipeline";
 import { Pipelines } from "./pipelines/Pipelines";
@@ -26,6 +27,10 @@ import { Runs } from "./runs/Runs";
 import { Service } from "./services/Service";
 import { Services } from "./services/Services";
 import { Status } from "./status/Status";
+
+const Stacks = later(async () => (await import("./stacks/Stacks")).Stacks);
+const Stack = later(async () => (await import("./stacks/Stack")).Stack);
+const Operation = later(async () => (await import("./stacks/Operation")).Operation);
 
 export function Pages() {
   return (
@@ -55,6 +60,11 @@ export function Pages() {
       <Route path={/^\/runs\/(?<id>\d+)$/}>{({ id }) => <Run id={Number(id)} />}</Route>
       <Route path="/events" component={Events} />
       <Route path={/^\/events\/(?<id>\d+)$/}>{({ id }) => <Event id={Number(id)} />}</Route>
+      <Route path="/stacks" component={Stacks} />
+      <Route path="/stacks/:name">{({ name }) => <Stack stack={name} />}</Route>
+      <Route path={/^\/stacks\/(?<name>[^/]+)\/operations\/(?<id>\d+)$/}>
+        {({ id }) => <Operation id={Number(id)} />}
+      </Route>
       <Route>
         <Page title="Not found">
           <Card>

@@ -1,11 +1,10 @@
-import { type KeyboardEvent, useEffect, useId, useState } from "react";
-import { Link } from "wouter";
+import { useEffect, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
-import { Dialog } from "../components/Dialog";
 import { Icon } from "../components/Icon";
+import { Chooser } from "../components/Picker";
 import { useFindings } from "./findings";
 
-function isShortcut({ key, ctrlKey, metaKey, target }: globalThis.KeyboardEvent) {
+function isShortcut({ key, ctrlKey, metaKey, target }: KeyboardEvent) {
   if (ctrlKey || metaKey) return key === "k";
   return key === "/" && !(target as Element).closest("input, select, textarea, [contenteditable]");
 }
@@ -13,7 +12,7 @@ function isShortcut({ key, ctrlKey, metaKey, target }: globalThis.KeyboardEvent)
 export function Search() {
   const [isOpen, setOpen] = useState(false);
   useEffect(() => {
-    const onKey = (event: globalThis.KeyboardEvent) => {
+    const onKey = (event: KeyboardEvent) => {
       if (!isShortcut(event)) return;
       event.preventDefault();
       setOpen(true);
@@ -33,68 +32,18 @@ export function Search() {
   );
 }
 
-const reveal = (element: Element | null) => element?.scrollIntoView({ block: "nearest" });
-
 function Palette({ onClose }: { onClose: () => void }) {
   const [text, setText] = useState("");
-  const [steps, setSteps] = useState(0);
-  const findings = useFindings(text.trim());
-  const chosen = findings.at(steps % findings.length);
-  const id = useId();
-
-  const onKeyDown = (event: KeyboardEvent) => {
-    if (event.key === "ArrowDown") setSteps(steps + 1);
-    else if (event.key === "ArrowUp") setSteps(steps - 1);
-    else if (event.key === "Enter" && chosen) {
-      onClose();
-      navigate(chosen.href);
-    } else return;
-    event.preventDefault();
-  };
-
   return (
-    <Dialog label="Search" className="palette" onClose={onClose}>
-      <label>
-        <Icon name="search" />
-        <input
-          role="combobox"
-          aria-label="Search everything"
-          aria-expanded="true"
-          aria-controls={id}
-          aria-activedescendant={`${id}-${chosen?.href}`}
-          placeholder="Pages, services, clusters, pipelines, resources…"
-          autoComplete="off"
-          spellCheck={false}
-          maxLength={200}
-          value={text}
-          onChange={(event) => {
-            setText(event.target.value);
-            setSteps(0);
-          }}
-          onKeyDown={onKeyDown}
-        />
-      </label>
-      <div id={id} role="listbox" aria-label="Results">
-        {findings.map((one) => (
-          <Link
-            key={one.href}
-            id={`${id}-${one.href}`}
-            ref={one === chosen ? (element) => void reveal(element) : undefined}
-            role="option"
-            tabIndex={-1}
-            aria-selected={one === chosen}
-            href={one.href}
-            onClick={onClose}
-          >
-            <Icon name={one.icon} />
-            <span className="grow">{one.name}</span>
-            <span className="note">{one.note}</span>
-          </Link>
-        ))}
-      </div>
-      <footer className="note">
-        <kbd>↑</kbd> <kbd>↓</kbd> choose <kbd>Enter</kbd> open <kbd>Esc</kbd> close
-      </footer>
-    </Dialog>
+    <Chooser
+      label="Search"
+      inputLabel="Search everything"
+      placeholder="Pages, services, clusters, pipelines, stacks, resources…"
+      options={useFindings(text.trim()).map((one) => ({ ...one, key: one.href }))}
+      text={text}
+      onText={setText}
+      onPick={({ href }) => navigate(href)}
+      onClose={onClose}
+    />
   );
 }

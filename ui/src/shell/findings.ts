@@ -13,6 +13,8 @@ export function useFindings(text: string): Finding[] {
   const services = useGet("/overview/services", { query: { search: asked, limit } }, options);
   const clusters = useGet("/overview/clusters", { query: { search: asked, limit } }, options);
   const pipelines = useGet("/pipelines", { query: { search: asked, limit } }, options);
+  // They cannot be searched on the server, and there are few.
+  const stacks = useGet("/stacks", { query: { limit: 1000 } }, options);
   const resources = useGet("/inventory/resources", { query: { text: asked, limit } }, options);
 
   // The answers may still be those for what was typed before.
@@ -20,16 +22,21 @@ export function useFindings(text: string): Finding[] {
   const pages = PAGES.filter(fits).map((page) => ({ ...page, note: "Page" }));
   if (!text) return pages;
   const named = (
-    icon: "service" | "cluster" | "pipeline",
+    icon: "service" | "cluster" | "pipeline" | "stack",
     note: string,
     found: { name: string }[] = [],
-  ) => found.filter(fits).map(({ name }) => ({ name, href: to[icon](name), icon, note }));
+  ) =>
+    found
+      .filter(fits)
+      .slice(0, limit)
+      .map(({ name }) => ({ name, href: to[icon](name), icon, note }));
   const inInventory = asked === text && !resources.isOutdated ? (resources.data ?? []) : [];
   return [
     ...pages,
     ...named("service", "Service", services.data),
     ...named("cluster", "Cluster", clusters.data),
     ...named("pipeline", "Pipeline", pipelines.data),
+    ...named("stack", "Stack", stacks.data),
     ...inInventory.map((resource) => ({
       name: resource.name,
       href: to.resource(resource),

@@ -25,6 +25,10 @@ export const SECTIONS: Record<string, Destination[]> = {
     { name: "Events", href: "/events", icon: "event" },
     { name: "Run figures", href: "/figures/pipelines", icon: "figures" },
   ],
+  Infrastructure: [
+    { name: "Stacks", href: "/stacks", icon: "stack" },
+    { name: "Designer", href: "/designer", icon: "pencil" },
+  ],
   Settings: [
     { name: "Config", href: "/config", icon: "config" },
     { name: "Audit", href: "/audit", icon: "audit" },

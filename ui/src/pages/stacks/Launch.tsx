@@ -1,5 +1,17 @@
+import "../../styles/stacks.css";
+import { type SubmitEvent, useEffect, useEffectEvent, useState } from "react";
+import { useGet } from "../../api/reading";
 import type { Schema } from "../../api/types";
+import { Reason } from "../../components/Action";
+import { Field } from "../../components/Fields";
+import { Icon } from "../../components/Icon";
+import { Banner, Failure } from "../../components/Notices";
+import { useSettled } from "../../lib/clock";
+import { Course } from "./Course";
+import { useLaunching } from "./launching";
+import { type Chosen, Doubts, MoreOptions, Owner, USUAL } from "./Options";
 import { ParameterFields, type Values } from "./ParameterFields";
+import { standingsIn } from "./standings";
 
 export type States = Record<string, { state: string; note?: string; type: string }>;
 
@@ -14,12 +26,112 @@ interface Props {
   onStates: (states: States) => void;
 }
 
-export function Launch({ parameters, stack, values, onChange }: Props) {
+const NAME = /^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$/;
+
+/** The stack of that name if there is one, and why the user may not change or make it. */
+function useTarget(name: string) {
+  const stack = useSettled(name, 200);
+  const options = { enabled: NAME.test(stack), isAside: true };
+  const found = useGet("/stacks/{stack}", { path: { stack } }, options);
+  const objections = useGet("/stacks/{stack}/objections", { path: { stack } }, options);
+  return {
+    existing: !found.error && found.data?.name === name ? found.data : undefined,
+    forbidden:
+      stack === name && options.enabled && !objections.isOutdated ? objections.data?.change : null,
+  };
+}
+
+function requestOf({ template, parameters, values }: Props, chosen: Chosen) {
+  const { team, connections, rollback, forget } = chosen;
+  const given = Object.entries(values).filter(
+    ([name, value]) => value && parameters.some((one) => one.name === name),
+  );
+  const imports = Object.entries(chosen.imports).filter(
+    ([name, id]) => id && !forget.includes(name),
+  );
+  return {
+    template,
+    parameters: Object.fromEntries(given),
+    owners: team ? [team.replace(/^(team:)?/, "team:")] : null,
+    connections: connections.length ? connections : null,
+    imports: Object.fromEntries(imports),
+    forget,
+    rollback,
+  };
+}
+
+export function Launch(props: Props) {
+  const { parameters, stack, values, onChange, onStates } = props;
+  const [chosen, setChosen] = useState(USUAL);
+  const { existing, forbidden } = useTarget(stack);
+  const launching = useLaunching(stack, requestOf(props, chosen));
+  const { operation, isBusy, isOutdated } = launching;
+  const objection = props.objection ?? forbidden;
+  const options = { chosen, onChange: setChosen };
+
+  const shown = isOutdated && operation?.ended_at ? undefined : operation;
+  const report = useEffectEvent(onStates);
+  useEffect(() => {
+    report(Object.fromEntries((shown ? standingsIn(shown) : []).map((one) => [one.name, one])));
+  }, [shown]);
+  useEffect(() => () => report({}), []);
+
+  // An answer is for one doubt. Given again, it would forget what has been made since.
+  const doubts = existing?.resources.filter(({ state }) => state === "uncertain") ?? [];
+  const isAnswered = (name: string) => !doubts.some((doubt) => doubt.name === name);
+  if ([...chosen.forget, ...Object.keys(chosen.imports)].some(isAnswered))
+    setChosen({ ...chosen, imports: {}, forget: [] });
+
+  const submit = (event: SubmitEvent) => {
+    event.preventDefault();
+    if (!objection && !isBusy) launching.plan();
+  };
   return (
-    <ParameterFields
-      parameters={parameters}
-      values={values}
-      onChange={(values) => onChange({ stack, values })}
-    />
+    <div className="stack launch">
+      <form className="stack" onSubmit={submit}>
+        <div className="pairs">
+          <Field
+            label="Stack name"
+            hint={
+              existing ? "This stack exists, and is to be changed." : "Letters, digits, - . and _"
+            }
+            required
+            pattern={NAME.source}
+            spellCheck={false}
+            value={stack}
+            onChange={({ target }) => onChange({ stack: target.value, values })}
+          />
+          {(!existing || chosen.team) && <Owner {...options} />}
+        </div>
+        <ParameterFields
+          parameters={parameters}
+          values={values}
+          kept={existing?.parameters}
+          onChange={(values) => onChange({ stack, values })}
+        />
+        <Doubts about={doubts} {...options} />
+        <MoreOptions refusal={operation?.message ?? ""} {...options} />
+        <div className="row">
+          <button
+            type="submit"
+            className={launching.apply ? "button" : "button primary"}
+            disabled={!!objection}
+            // It keeps the focus meanwhile, so that Apply is the next stop.
+            aria-disabled={isBusy}
+          >
+            <Icon name="search" />
+            Plan
+          </button>
+          <Reason objection={objection} />
+        </div>
+      </form>
+      <Failure error={launching.error} />
+      {launching.hasLostPlan && (
+        <Banner tone="quiet" icon="info" role="status">
+          The template or its values have changed since the plan. Plan again.
+        </Banner>
+      )}
+      <Course launching={launching} />
+    </div>
   );
 }
