@@ -31,6 +31,7 @@ import { Status } from "./status/Status";
 const Stacks = later(async () => (await import("./stacks/Stacks")).Stacks);
 const Stack = later(async () => (await import("./stacks/Stack")).Stack);
 const Operation = later(async () => (await import("./stacks/Operation")).Operation);
+const Designer = later(async () => (await import("../designer/Designer")).Designer);
 
 export function Pages() {
   return (
@@ -60,6 +61,7 @@ export function Pages() {
       <Route path={/^\/runs\/(?<id>\d+)$/}>{({ id }) => <Run id={Number(id)} />}</Route>
       <Route path="/events" component={Events} />
       <Route path={/^\/events\/(?<id>\d+)$/}>{({ id }) => <Event id={Number(id)} />}</Route>
+      <Route path="/designer" component={Designer} />
       <Route path="/stacks" component={Stacks} />
       <Route path="/stacks/:name">{({ name }) => <Stack stack={name} />}</Route>
       <Route path={/^\/stacks\/(?<name>[^/]+)\/operations\/(?<id>\d+)$/}>

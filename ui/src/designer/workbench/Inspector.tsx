@@ -1,0 +1,40 @@
+import { memo } from "react";
+import { Empty } from "../../components/Notices";
+import { ResourceForm } from "../form/ResourceForm";
+import type { Outline, Types } from "../model";
+import type { Actions } from "./actions";
+import type { Problem } from "./picture";
+
+interface InspectorProps {
+  outline: Outline | undefined;
+  isBroken: boolean;
+  selected: string | undefined;
+  types: Types;
+  problems: Problem[];
+  actions: Actions;
+}
+
+export const Inspector = memo(function Inspector(props: InspectorProps) {
+  const { outline, isBroken, selected, types, problems, actions } = props;
+  const resource = outline?.resources.find(({ name }) => name === selected);
+  return (
+    <section className="inspector" aria-label="Resource">
+      {isBroken ? (
+        <Empty icon="warning" title="The form waits until the text parses" />
+      ) : outline && resource ? (
+        <ResourceForm
+          {...{ outline, resource, types, problems }}
+          onEdit={(edits, renamedTo) => actions.change(outline, resource.name, edits, renamedTo)}
+        />
+      ) : selected ? (
+        <Empty icon="info" title={`${selected} is not written out in this file`}>
+          It comes from an include, or the stack is about to lose it.
+        </Empty>
+      ) : (
+        <Empty icon="config" title="No resource is selected">
+          Choose one on the canvas or in the text, to see its properties here.
+        </Empty>
+      )}
+    </section>
+  );
+});

@@ -1,0 +1,47 @@
+import { Banner } from "../../components/Notices";
+import type { Project } from "../project/Project";
+
+interface NoticesProps {
+  project: Project;
+  isBroken: boolean;
+  failure: Error | undefined;
+  onDismiss: () => void;
+}
+
+export function Notices({ project, isBroken, failure, onDismiss }: NoticesProps) {
+  const { keeper } = project;
+  const dismiss = (run: () => void) => (
+    <button type="button" className="button small" onClick={run}>
+      Dismiss
+    </button>
+  );
+  const forgetCopy = () => {
+    keeper.isCopy = false;
+    project.changed(false);
+  };
+  return (
+    <div className="workbench-notices">
+      {keeper.failure && (
+        <Banner tone="bad" icon="warning" role="alert">
+          No draft is being kept: {keeper.failure}. Save your work, or discard other drafts.
+        </Banner>
+      )}
+      {keeper.isCopy && (
+        <Banner tone="quiet" icon="info" role="status" aside={dismiss(forgetCopy)}>
+          Another tab has changed this draft, so yours goes on as a copy.
+        </Banner>
+      )}
+      {isBroken && (
+        <Banner tone="warn" icon="warning" role="status">
+          The text does not parse. Until it does, the canvas keeps its last picture and takes no
+          edits.
+        </Banner>
+      )}
+      {failure && (
+        <Banner tone="bad" icon="warning" role="alert" aside={dismiss(onDismiss)}>
+          {failure.message}
+        </Banner>
+      )}
+    </div>
+  );
+}
