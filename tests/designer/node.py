@@ -1,0 +1,33 @@
+"""The designer's own code for reading and editing text, run by Node."""
+
+import json
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+from tradewind.programs import program
+
+TESTS = Path(__file__).parents[2] / "ui/tests"
+
+
+class Refused(Exception):
+    pass
+
+
+def command(*arguments):
+    return [program("node"), "--import", TESTS / "resolving.ts", *arguments]
+
+
+@contextmanager
+def designer():
+    """Gives a function that makes one of the calls in `serving.ts`."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command(TESTS / "serving.ts"), encoding="utf-8", **pipes) as node:
+
+        def ask(*call):
+            print(json.dumps(call), file=node.stdin, flush=True)
+            if "refusal" in (answer := json.loads(node.stdout.readline())):
+                raise Refused(answer["refusal"])
+            return answer["result"]
+
+        yield ask
