@@ -59,7 +59,7 @@ function nestedFile(type: unknown, properties: unknown) {
 }
 
 export const isRepeated = ({ path }: Pick<Resource, "path">) =>
-  path.some((one) => `${one}`.startsWith(LOOP));
+  `${path.at(-3)}`.startsWith(LOOP);
 
 /** For the names that a loop makes of it, with a group for each variable. */
 export function patternOf({ path }: Resource) {

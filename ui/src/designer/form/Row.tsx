@@ -1,0 +1,88 @@
+import { useId, useState } from "react";
+import { Icon } from "../../components/Icon";
+import type { Field, Path } from "../model";
+import { removeValue, renameKey, setValue } from "../text/edits";
+import { Call, callOf } from "./Call";
+import { Control } from "./Control";
+import { useAttempt, useForm } from "./context";
+import { Parts } from "./Parts";
+import { dotted, problemsAt } from "./problems";
+import { About, Faults, Marks } from "./Remarks";
+import { Source } from "./Source";
+import { Tool } from "./Tool";
+import { Typed } from "./Typed";
+import { shapeOf } from "./values";
+
+interface RowProps {
+  path: Path;
+  field: Field;
+  label: string;
+  /** The key of an entry is the user's to choose. Only a property goes when it is emptied. */
+  sort: "property" | "entry" | "item";
+  filter?: string;
+}
+
+/** One value, with rows for its parts. */
+export function Row({ path, field, label, sort, filter = "" }: RowProps) {
+  const { outline, problems, edit } = useForm();
+  const [id, value] = [useId(), outline.at(path)];
+  const [refusal, attempt] = useAttempt();
+  const [chosen, setOpen] = useState<boolean>();
+  const [isPicking, setPicking] = useState(false);
+
+  const shape = shapeOf(value, field);
+  const call = shape === "function" ? callOf(value) : undefined;
+  const hasParts = call ? !call.isBrief : shape !== "scalar";
+  const isOpen = hasParts && (chosen ?? (value !== undefined || !!field.required || !!filter));
+  const partsPath = call ? [...path, call.name] : path;
+  const parts = isOpen ? Object.keys(outline.at(partsPath) ?? {}) : [];
+  const required = Object.entries(field.fields ?? {}).flatMap(([key, one]) => (isOpen && one.required ? key : []));
+  const own = problemsAt(problems, isOpen ? partsPath : path, [...parts, ...required]);
+
+  const goesWhenEmpty = sort === "property" && !field.required;
+  const save = (typed: unknown) =>
+    attempt(() => edit(setValue(outline, path, typed === "" && goesWhenEmpty ? undefined : typed)));
+  const control = {
+    id,
+    "aria-label": label,
+    "aria-describedby": `${id}-about`,
+    "aria-required": field.required,
+    "aria-invalid": own.some((one) => one.severity === "error") || !!refusal,
+  };
+  return (
+    <div className="form-row" data-path={dotted(path)}>
+      <div className="form-head">
+        {hasParts && (
+          <button type="button" className="fold" aria-label={label} aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+            <Icon name="right" />
+            {sort !== "entry" && label}
+          </button>
+        )}
+        {sort === "entry" ? (
+          <Typed className="key" isName aria-label={`Key ${label}`} value={label} onSave={(name) => attempt(() => edit(renameKey(outline, path, name)))} />
+        ) : (
+          !hasParts && <label htmlFor={id}>{label}</label>
+        )}
+        <Marks field={field} />
+        <span className="tools">
+          <Tool icon="link" label={`Choose what gives ${label}`} onClick={() => setPicking(true)} />
+          {value !== undefined && (
+            <Tool icon="close" label={`Remove ${label}`} onClick={() => attempt(() => edit(removeValue(outline, path), path))} />
+          )}
+        </span>
+      </div>
+      {call && <Call {...control} path={path} attempt={attempt} />}
+      {shape === "scalar" && <Control {...control} field={field} value={value} onSave={save} />}
+      <div id={`${id}-about`} className="remarks">
+        <Faults problems={own} refusal={refusal} />
+        <About field={field} />
+      </div>
+      {isOpen && (
+        <fieldset className="form-parts" aria-label={label}>
+          <Parts path={partsPath} field={call ? {} : field} label={label} filter={label.toLowerCase().includes(filter) ? "" : filter} />
+        </fieldset>
+      )}
+      {isPicking && <Source {...{ path, field, label, attempt }} onClose={() => setPicking(false)} />}
+    </div>
+  );
+}

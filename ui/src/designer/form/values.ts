@@ -1,0 +1,61 @@
+// Between a value and what is typed for it.
+import type { Field } from "../model";
+import { functionOf, isMapping } from "../text/data";
+
+export type Shape = "scalar" | "function" | "list" | "map";
+
+/** What is written decides, since it may not be what the schema asks for. */
+export function shapeOf(value: unknown, { kind }: Field): Shape {
+  if (functionOf(value)) return "function";
+  if (Array.isArray(value) || (value == null && kind === "list")) return "list";
+  const isMap = isMapping(value) || (value == null && (kind === "map" || kind === "object"));
+  return isMap ? "map" : "scalar";
+}
+
+function literal(text: string) {
+  if (text === "true" || text === "false") return text === "true";
+  return Number.isFinite(Number(text)) && String(Number(text)) === text ? Number(text) : text;
+}
+
+const isUntyped = ({ kind = "any" }: Field) => kind === "any";
+/** Like `"80"`, which is text where 80 would be a number. */
+const isQuotedLiteral = (text: string) =>
+  /^".+"$/.test(text) && typeof literal(text.slice(1, -1)) !== "string";
+
+export function typedValue(text: string, field: Field) {
+  if (field.kind === "text") return text;
+  return isUntyped(field) && isQuotedLiteral(text) ? text.slice(1, -1) : literal(text);
+}
+
+export function shownValue(value: unknown, field: Field) {
+  const needsQuotes = typeof value === "string" && isUntyped(field) && literal(value) !== value;
+  return needsQuotes ? `"${value}"` : String(value ?? "");
+}
+
+function range(least: unknown, most: unknown, unit: string) {
+  if (least === undefined || (unit && !least)) return most !== undefined && `at most ${most}${unit}`;
+  return most === undefined ? `at least ${least}${unit}` : `${least} to ${most}${unit}`;
+}
+
+/** What the schema says of the values that it takes. */
+export function factsOf({ bounds = {}, default: preset, secret, format }: Field) {
+  return [
+    range(bounds.minimum, bounds.maximum, ""),
+    range(bounds.minLength, bounds.maxLength, " characters"),
+    range(bounds.minItems, bounds.maxItems, " in the list"),
+    preset != null && `by default ${JSON.stringify(preset)}`,
+    format?.includes("::") && format,
+    secret && "secret, so better given by a parameter",
+  ].filter((one) => typeof one === "string");
+}
+
+/** Whether it, or anything that it has or could have inside, is named so. */
+export function matches(filter: string, name: string | number, value: unknown, field: Field = {}): boolean {
+  if (`${name}`.toLowerCase().includes(filter)) return true;
+  const written = typeof value === "object" && value ? Object.entries(value) : [];
+  return (
+    written.some(([key, one]) => matches(filter, key, one)) ||
+    Object.entries(field.fields ?? {}).some(([key, one]) => matches(filter, key, undefined, one)) ||
+    (!!field.item && matches(filter, "", undefined, field.item))
+  );
+}
