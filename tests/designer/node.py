@@ -6,12 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tradewind.programs import program
+from tradewind.stacks.templates import reading
+from tradewind.stacks.templates.nodes import Report
 
 TESTS = Path(__file__).parents[2] / "ui/tests"
 
 
 class Refused(Exception):
     pass
+
+
+def data_of(text):
+    """As the server reads it."""
+    return reading.read(text.removeprefix("\ufeff"), "template", Report()).value
 
 
 def command(*arguments):

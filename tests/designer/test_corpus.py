@@ -10,14 +10,14 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.designer.node import Refused, designer
+from tests.designer.node import Refused, data_of, designer
 from tests.stacks.test_corpus import SAMPLES
-from tests.stacks.tosca.test_corpus import REPOSITORY
+
 from tradewind.documents.loader import read_text
 from tradewind.errors import Invalid
 from tradewind.stacks.designing.fields import described
 from tradewind.stacks.drivers.registry import schema_of
-from tradewind.stacks.templates import compiling, reading, validation
+from tradewind.stacks.templates import compiling, validation
 from tradewind.stacks.templates.files import Files
 from tradewind.stacks.templates.nodes import Report
 
@@ -32,10 +32,6 @@ REFUSALS = ("a cycle", "already depends", "A loop makes", "a longer value", "the
 @cache
 def type_named(name):
     return described(name, schema_of(name)).model_dump(mode="json", exclude_defaults=True)
-
-
-def data_of(text):
-    return reading.read(text.removeprefix("\ufeff"), "template", Report()).value
 
 
 def differences(old, new, path=()):
@@ -100,8 +96,11 @@ class Sample:
         return set(range(start.start_mark.line, end.line + bool(end.column)))
 
     def check_lines(self, text, paths):
-        """Besides those of these entries, a line may only gain or lose a comma, or be blank."""
-        old, new = ([line.rstrip(",") for line in one.splitlines()] for one in (self.text, text))
+        """Besides those of these entries, a line may only gain or lose a comma or dash, or be blank."""
+        old, new = (
+            [line.rstrip(",").replace("- ", "  ", 1) for line in one.splitlines()]
+            for one in (self.text, text)
+        )
         concerned = set().union(*map(self.lines_of, paths))
         remaining = iter(new)
         for number, line in enumerate(old):
@@ -114,7 +113,9 @@ class Sample:
         resource = data["Resources"].pop(added["name"])
         fields = kind["properties"].get("fields", {})
         assert data == self.data and resource["Type"] == type_name
-        assert list(resource.get("Properties", ())) == [k for k in fields if "required" in fields[k]]
+        assert list(resource.get("Properties", ())) == [
+            k for k in fields if "required" in fields[k]
+        ]
         self.check_lines(added["text"], [] if data["Resources"] else [["Resources"]])
 
     def remove(self, name):
@@ -131,7 +132,9 @@ class Sample:
             path = path[:-2]
         del reduce(getitem, path[:-1], expected)[path[-1]]
         assert data_of(text) == expected
-        self.check_lines(text, [*differences(self.data, expected)] if expected["Resources"] else [["Resources"]])
+        self.check_lines(
+            text, [*differences(self.data, expected)] if expected["Resources"] else [["Resources"]]
+        )
 
     def rename(self, name):
         text = self.ask("renameResource", name, NEW_NAME + name)
@@ -147,12 +150,13 @@ class Sample:
     def connect(self, pair):
         kinds = [self.resources[name]["type"] for name in pair]
         for joint in self.ask("joints", *pair, {name: type_named(name) for name in kinds}):
-            [path] = differences(self.data, data_of(joint["text"]))
+            paths = [*differences(self.data, data_of(joint["text"]))]
+            assert len(paths) == 1 or "in place of" in joint["label"]
             _, edges = self.graph(joint["text"])
             assert pair in edges or not self.is_literal
             assert not [one for one in self.faults if "cycle" in one or "attribute" in one]
             assert "in place of" in joint["label"] or edges >= self.edges
-            self.check_lines(joint["text"], [path])
+            self.check_lines(joint["text"], [path[:-1] for path in paths] if paths[1:] else paths)
 
     def disconnect(self, line):
         text, pair = self.ask("disconnect", line), (line["from"], line["to"])

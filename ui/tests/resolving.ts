@@ -2,5 +2,6 @@
 import { registerHooks } from "node:module";
 
 registerHooks({
-  resolve: (name, context, next) => next(/^\..*\/[\w-]+$|^\.\/[\w-]+$/.test(name) ? `${name}.ts` : name, context),
+  resolve: (name, context, next) =>
+    next(/^\..*\/[\w-]+$|^\.\/[\w-]+$/.test(name) ? `${name}.ts` : name, context),
 });

@@ -38,11 +38,28 @@ export function Adder({ path, label, item, isList }: AdderProps) {
   return (
     <form className="adder" onSubmit={onSubmit}>
       {!isList && (
-        <input className="control" aria-label={`New key in ${label}`} placeholder="New key" autoComplete="off" spellCheck={false} value={key} onChange={(event) => setKey(event.target.value)} />
+        <input
+          className="control"
+          aria-label={`New key in ${label}`}
+          placeholder="New key"
+          autoComplete="off"
+          spellCheck={false}
+          value={key}
+          onChange={(event) => setKey(event.target.value)}
+        />
       )}
       {isUntyped && (
-        <select className="control" aria-label={`What to add to ${label}`} value={kind} onChange={(event) => setKind(event.target.value as typeof kind)}>
-          {Object.entries(SHAPES).map(([one, name]) => <option key={one} value={one}>{name}</option>)}
+        <select
+          className="control"
+          aria-label={`What to add to ${label}`}
+          value={kind}
+          onChange={(event) => setKind(event.target.value as typeof kind)}
+        >
+          {Object.entries(SHAPES).map(([one, name]) => (
+            <option key={one} value={one}>
+              {name}
+            </option>
+          ))}
         </select>
       )}
       <button type="submit" className="button small" aria-label={`Add to ${label}`}>

@@ -18,7 +18,10 @@ const SEPARATORS: Record<string, string> = {
 export function callOf(value: unknown) {
   const name = functionOf(value) ?? "";
   const argument = valueAt(value, [name]);
-  const isPath = Array.isArray(argument) && name in SEPARATORS && argument.every((one) => typeof one !== "object");
+  const isPath =
+    Array.isArray(argument) &&
+    name in SEPARATORS &&
+    argument.every((one) => typeof one !== "object");
   return { name, argument, isBrief: isPath || typeof argument !== "object" || !argument };
 }
 
@@ -42,7 +45,13 @@ export function Call({ path, attempt, ...rest }: CallProps) {
       <code>{name.replace("Fn::", "")}</code>
       {isBrief &&
         (Array.isArray(argument) ? (
-          <Typed {...rest} className="control" isName value={argument.join(SEPARATORS[name])} onSave={(text) => save(stepsOf(text, name))} />
+          <Typed
+            {...rest}
+            className="control"
+            isName
+            value={argument.join(SEPARATORS[name])}
+            onSave={(text) => save(stepsOf(text, name))}
+          />
         ) : (
           <Control {...rest} field={{ kind: "text" }} value={argument} onSave={save} />
         ))}

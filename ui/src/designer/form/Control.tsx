@@ -19,12 +19,30 @@ export function Control({ field, value, onSave, ...rest }: ControlProps) {
   const choices = field.kind === "boolean" ? ["true", "false"] : field.allowed;
   if (!choices?.length) {
     const inputMode = field.kind === "number" ? "decimal" : undefined;
-    return <Typed {...rest} className="control" inputMode={inputMode} placeholder={preset} value={shown} onSave={save} />;
+    return (
+      <Typed
+        {...rest}
+        className="control"
+        inputMode={inputMode}
+        placeholder={preset}
+        value={shown}
+        onSave={save}
+      />
+    );
   }
   return (
-    <select {...rest} className="control" value={shown} onChange={(event) => save(event.target.value)}>
+    <select
+      {...rest}
+      className="control"
+      value={shown}
+      onChange={(event) => save(event.target.value)}
+    >
       <option value="">{preset ? `Not set (${preset})` : "Not set"}</option>
-      {unique([...choices, shown]).filter(Boolean).map((one) => <option key={one}>{one}</option>)}
+      {unique([...choices, shown])
+        .filter(Boolean)
+        .map((one) => (
+          <option key={one}>{one}</option>
+        ))}
     </select>
   );
 }

@@ -22,7 +22,8 @@ export function Needs({ type }: { type?: ResourceType }) {
   const isTosca = outline.syntax === "tosca";
   const path = [...resource.path, WORDS[outline.syntax].needs];
   const value = outline.at(path);
-  const places = Array.isArray(value) || value == null ? itemsOf(value).map((_, at) => [...path, at]) : [path];
+  const places =
+    Array.isArray(value) || value == null ? itemsOf(value).map((_, at) => [...path, at]) : [path];
 
   const options = () =>
     outline.resources
@@ -33,26 +34,38 @@ export function Needs({ type }: { type?: ResourceType }) {
           return { key: name, name, note: target.type, target, wanted };
         }),
       )
-      .sort((a, b) => Number(a.name.startsWith("dependency:")) - Number(b.name.startsWith("dependency:")));
+      .sort(
+        (a, b) =>
+          Number(a.name.startsWith("dependency:")) - Number(b.name.startsWith("dependency:")),
+      );
 
   function onPick({ target, wanted }: ReturnType<typeof options>[number]) {
-    setPicking(false);
     attempt(() => {
       checkNeed(outline, resource.name, target.name);
       edit(changeTo(outline, wanted()));
     });
   }
-  const remove = (place: Path) => attempt(() => edit(removeValue(outline, places.length > 1 ? place : path), path));
+  const remove = (place: Path) =>
+    attempt(() => edit(removeValue(outline, places.length > 1 ? place : path), path));
   const adding = isTosca ? "Add a requirement" : "Add a dependency";
   return (
     <section data-path={dotted(path)}>
       <h3>{isTosca ? "Requirements" : "Depends on"}</h3>
-      {places.map((place) => <Need key={dotted(place)} path={place} onRemove={() => remove(place)} />)}
+      {places.map((place) => (
+        <Need key={dotted(place)} path={place} onRemove={() => remove(place)} />
+      ))}
       <Faults problems={places.length ? [] : problemsAt(problems, path)} refusal={refusal} />
       <button type="button" className="button small" onClick={() => setPicking(true)}>
         <Icon name="plus" /> {adding}
       </button>
-      {isPicking && <Picker label={adding} options={options()} onPick={onPick} onClose={() => setPicking(false)} />}
+      {isPicking && (
+        <Picker
+          label={adding}
+          options={options()}
+          onPick={onPick}
+          onClose={() => setPicking(false)}
+        />
+      )}
     </section>
   );
 }
@@ -64,13 +77,16 @@ function Need({ path, onRemove }: { path: Path; onRemove: () => void }) {
   const inner = name ? [...path, name] : path;
   const value = outline.at(inner);
   const label = [name, !isMapping(value) && String(value)].filter(Boolean).join(": ");
-  const spellOut = () => attempt(() => edit(setValue(outline, inner, { node: value }), [...inner, "node"]));
+  const spellOut = () =>
+    attempt(() => edit(setValue(outline, inner, { node: value }), [...inner, "node"]));
   return (
     <div className="form-row">
       <div className="form-head need">
         <span>{label}</span>
         <span className="tools">
-          {name && !isMapping(value) && <Tool icon="pencil" label={`Add details to ${label}`} onClick={spellOut} />}
+          {name && !isMapping(value) && (
+            <Tool icon="pencil" label={`Add details to ${label}`} onClick={spellOut} />
+          )}
           <Tool icon="close" label={`Remove ${label}`} onClick={onRemove} />
         </span>
       </div>

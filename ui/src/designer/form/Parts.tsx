@@ -21,13 +21,21 @@ export function Parts(props: PartsProps) {
   const { path, field, filter } = props;
   const value = useForm().outline.at(path);
   if (functionOf(value)) return <Row path={path} field={{}} label="Of" sort="item" />;
-  if (!Array.isArray(value) && (value != null || field.kind !== "list")) return <Members {...props} />;
+  if (!Array.isArray(value) && (value != null || field.kind !== "list"))
+    return <Members {...props} />;
   // An item's own marks and description would only repeat its list's.
   const item = { ...field.item, replaces: undefined, description: undefined };
   return (
     <>
       {[...itemsOf(value).keys()].map((at) => (
-        <Row key={at} path={[...path, at]} field={item} label={`Item ${at + 1}`} sort="item" filter={filter} />
+        <Row
+          key={at}
+          path={[...path, at]}
+          field={item}
+          label={`Item ${at + 1}`}
+          sort="item"
+          filter={filter}
+        />
       ))}
       <Adder {...props} item={field.item ?? {}} isList />
     </>
@@ -45,31 +53,67 @@ function Members({ path, field, label, filter }: PartsProps) {
 
   const isFound = (key: string) => matches(filter, key, outline.at([...path, key]), fields[key]);
   const isShown = (key: string) =>
-    filter ? isFound(key) : showsAll || isWhole || declared.length <= FEW || fields[key]?.required || seen.includes(key);
-  const shown = declared.filter(isShown).sort((a, b) => Number(!fields[a]?.required) - Number(!fields[b]?.required));
+    filter
+      ? isFound(key)
+      : showsAll ||
+        isWhole ||
+        declared.length <= FEW ||
+        fields[key]?.required ||
+        seen.includes(key);
+  const shown = declared
+    .filter(isShown)
+    .sort((a, b) => Number(!fields[a]?.required) - Number(!fields[b]?.required));
   const others = written.filter((key) => !declared.includes(key));
   // A single block of Terraform's may be written without its list.
-  if (field.kind === "list" && field.item?.fields) return <Members {...{ path, label, filter }} field={field.item} />;
+  if (field.kind === "list" && field.item?.fields)
+    return <Members {...{ path, label, filter }} field={field.item} />;
   const item = { ...field.item, replaces: field.item ? undefined : field.replaces };
   return (
     <>
       {shown.map((key) => (
-        <Row key={key} path={[...path, key]} field={fields[key] ?? {}} label={key} sort="property" filter={filter} />
+        <Row
+          key={key}
+          path={[...path, key]}
+          field={fields[key] ?? {}}
+          label={key}
+          sort="property"
+          filter={filter}
+        />
       ))}
       {/* By their places, so that one whose key is changed keeps the focus. */}
       {[...others.entries()].map(
-        ([at, key]) => isFound(key) && <Row key={at} path={[...path, key]} field={item} label={key} sort="entry" filter={filter} />,
+        ([at, key]) =>
+          isFound(key) && (
+            <Row
+              key={at}
+              path={[...path, key]}
+              field={item}
+              label={key}
+              sort="entry"
+              filter={filter}
+            />
+          ),
       )}
-      {filter && !shown.length && !others.some(isFound) && <p className="note">No property matches.</p>}
+      {filter && !shown.length && !others.some(isFound) && (
+        <p className="note">No property matches.</p>
+      )}
       {!filter && shown.length < declared.length && (
-        <button type="button" className="more" onClick={(event) => {
-          setWhole(true);
-          event.currentTarget.parentElement?.querySelector("button")?.focus({ preventScroll: true });
-        }}>
+        <button
+          type="button"
+          className="more"
+          onClick={(event) => {
+            setWhole(true);
+            event.currentTarget.parentElement
+              ?.querySelector("button")
+              ?.focus({ preventScroll: true });
+          }}
+        >
           Show {declared.length - shown.length} more
         </button>
       )}
-      {!filter && (field.is_open || !declared.length) && <Adder {...{ path, label }} item={field.item ?? {}} />}
+      {!filter && (field.is_open || !declared.length) && (
+        <Adder {...{ path, label }} item={field.item ?? {}} />
+      )}
     </>
   );
 }

@@ -15,7 +15,11 @@ export function Marks({ field: { required, replaces = "never" } }: { field: Fiel
   return (
     <>
       {required && <span className="mark active">required</span>}
-      {word && <span className={`mark ${tone}`} title={title}>{word}</span>}
+      {word && (
+        <span className={`mark ${tone}`} title={title}>
+          {word}
+        </span>
+      )}
     </>
   );
 }
@@ -34,7 +38,11 @@ export function About({ field }: { field: Field }) {
         <details className="note about">
           <summary>{lead || "It must match a pattern."}</summary>
           {lead !== text && <p>… {text.slice(lead.length - 1)}</p>}
-          {pattern !== undefined && <p>Pattern: <code>{`${pattern}`}</code></p>}
+          {pattern !== undefined && (
+            <p>
+              Pattern: <code>{`${pattern}`}</code>
+            </p>
+          )}
         </details>
       )}
     </>
@@ -49,11 +57,13 @@ export function Faults({ problems, refusal }: { problems: Placed[]; refusal?: st
           <Icon name="cross" /> {refusal}
         </p>
       )}
-      {[...new Map(problems.map((one) => [one.message, one.severity]))].map(([message, severity]) => (
-        <p key={message} className={`fault ${severity === "error" ? "bad" : "warn"}`}>
-          <Icon name="warning" /> {message}
-        </p>
-      ))}
+      {[...new Map(problems.map((one) => [one.message, one.severity]))].map(
+        ([message, severity]) => (
+          <p key={message} className={`fault ${severity === "error" ? "bad" : "warn"}`}>
+            <Icon name="warning" /> {message}
+          </p>
+        ),
+      )}
     </>
   );
 }

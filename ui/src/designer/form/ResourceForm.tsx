@@ -48,17 +48,28 @@ function OneForm({ outline, resource, types, problems: all, onEdit }: ResourceFo
     onEdit(edits);
     if (path) setFocus([...path]);
   };
-  const rename = (name: string) => attempt(() => onEdit(renameResource(outline, resource.name, name), name));
+  const rename = (name: string) =>
+    attempt(() => onEdit(renameResource(outline, resource.name, name), name));
   const { properties, needs } = WORDS[outline.syntax];
   const parts = [properties, needs, ...Object.keys(attributesOf(outline))];
-  const own = [...problems.filter((one) => !one.where), ...problemsAt(problems, resource.path, parts)];
+  const own = [
+    ...problems.filter((one) => !one.where),
+    ...problemsAt(problems, resource.path, parts),
+  ];
   return (
     <FormContext value={{ outline, resource, types, problems, edit, showsAll: false }}>
       <div className="resource-form" ref={root}>
         <section>
           <div className="form-row">
             <label htmlFor={id}>Name</label>
-            <Typed id={id} className="control title" isName aria-invalid={!!refusal} value={resource.name} onSave={(name) => rename(name.trim())} />
+            <Typed
+              id={id}
+              className="control title"
+              isName
+              aria-invalid={!!refusal}
+              value={resource.name}
+              onSave={(name) => rename(name.trim())}
+            />
             <Faults problems={own} refusal={refusal} />
           </div>
           <div className="form-row">
@@ -67,7 +78,9 @@ function OneForm({ outline, resource, types, problems: all, onEdit }: ResourceFo
           </div>
           {!isLoading && (!type || type.objection) && (
             <Banner tone="quiet" icon="info">
-              {type ? `Note: ${type.objection}.` : "There is no description of this type, so only what is written is shown."}
+              {type
+                ? `Note: ${type.objection}.`
+                : "There is no description of this type, so only what is written is shown."}
             </Banner>
           )}
         </section>

@@ -28,7 +28,6 @@ export function Row({ path, field, label, sort, filter = "" }: RowProps) {
   const [id, value] = [useId(), outline.at(path)];
   const [refusal, attempt] = useAttempt();
   const [chosen, setOpen] = useState<boolean>();
-  const [isPicking, setPicking] = useState(false);
 
   const shape = shapeOf(value, field);
   const call = shape === "function" ? callOf(value) : undefined;
@@ -36,7 +35,9 @@ export function Row({ path, field, label, sort, filter = "" }: RowProps) {
   const isOpen = hasParts && (chosen ?? (value !== undefined || !!field.required || !!filter));
   const partsPath = call ? [...path, call.name] : path;
   const parts = isOpen ? Object.keys(outline.at(partsPath) ?? {}) : [];
-  const required = Object.entries(field.fields ?? {}).flatMap(([key, one]) => (isOpen && one.required ? key : []));
+  const required = Object.entries(field.fields ?? {}).flatMap(([key, one]) =>
+    isOpen && one.required ? key : [],
+  );
   const own = problemsAt(problems, isOpen ? partsPath : path, [...parts, ...required]);
 
   const goesWhenEmpty = sort === "property" && !field.required;
@@ -53,21 +54,37 @@ export function Row({ path, field, label, sort, filter = "" }: RowProps) {
     <div className="form-row" data-path={dotted(path)}>
       <div className="form-head">
         {hasParts && (
-          <button type="button" className="fold" aria-label={label} aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          <button
+            type="button"
+            className="fold"
+            aria-label={label}
+            aria-expanded={isOpen}
+            onClick={() => setOpen(!isOpen)}
+          >
             <Icon name="right" />
             {sort !== "entry" && label}
           </button>
         )}
         {sort === "entry" ? (
-          <Typed className="key" isName aria-label={`Key ${label}`} value={label} onSave={(name) => attempt(() => edit(renameKey(outline, path, name)))} />
+          <Typed
+            className="key"
+            isName
+            aria-label={`Key ${label}`}
+            value={label}
+            onSave={(name) => attempt(() => edit(renameKey(outline, path, name)))}
+          />
         ) : (
           !hasParts && <label htmlFor={id}>{label}</label>
         )}
         <Marks field={field} />
         <span className="tools">
-          <Tool icon="link" label={`Choose what gives ${label}`} onClick={() => setPicking(true)} />
+          <Source {...{ path, field, label, attempt }} />
           {value !== undefined && (
-            <Tool icon="close" label={`Remove ${label}`} onClick={() => attempt(() => edit(removeValue(outline, path), path))} />
+            <Tool
+              icon="close"
+              label={`Remove ${label}`}
+              onClick={() => attempt(() => edit(removeValue(outline, path), path))}
+            />
           )}
         </span>
       </div>
@@ -79,10 +96,14 @@ export function Row({ path, field, label, sort, filter = "" }: RowProps) {
       </div>
       {isOpen && (
         <fieldset className="form-parts" aria-label={label}>
-          <Parts path={partsPath} field={call ? {} : field} label={label} filter={label.toLowerCase().includes(filter) ? "" : filter} />
+          <Parts
+            path={partsPath}
+            field={call ? {} : field}
+            label={label}
+            filter={label.toLowerCase().includes(filter) ? "" : filter}
+          />
         </fieldset>
       )}
-      {isPicking && <Source {...{ path, field, label, attempt }} onClose={() => setPicking(false)} />}
     </div>
   );
 }

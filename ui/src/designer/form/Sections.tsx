@@ -17,7 +17,10 @@ export function Properties({ type }: { type?: ResourceType }) {
   const [showsAll, setShowsAll] = useState(false);
   const [path, field] = [form.resource.propertiesPath, type?.properties ?? {}];
   const fields = Object.entries(field.fields ?? {});
-  const rows = [...keysOf(form.outline.at(path)), ...fields.flatMap(([key, one]) => (one.required ? key : []))];
+  const rows = [
+    ...keysOf(form.outline.at(path)),
+    ...fields.flatMap(([key, one]) => (one.required ? key : [])),
+  ];
   return (
     <section data-path={dotted(path)}>
       <h3>Properties</h3>
@@ -25,7 +28,13 @@ export function Properties({ type }: { type?: ResourceType }) {
         <div className="row">
           <label className="filter wide">
             <Icon name="search" />
-            <input type="search" aria-label="Filter the properties" placeholder={`Filter ${fields.length} properties`} value={filter} onChange={(event) => setFilter(event.target.value)} />
+            <input
+              type="search"
+              aria-label="Filter the properties"
+              placeholder={`Filter ${fields.length} properties`}
+              value={filter}
+              onChange={(event) => setFilter(event.target.value)}
+            />
           </label>
           <Tick label="Show all" checked={showsAll} onChange={() => setShowsAll(!showsAll)} />
         </div>
@@ -43,9 +52,14 @@ const FIRST = ["Condition", "DeletionPolicy", "UpdateReplacePolicy", "Protected"
 /** What a resource has besides its type, its properties and its needs. */
 export function attributesOf({ syntax, conditions }: Outline): Record<string, Field> {
   const { section, type, properties, needs } = WORDS[syntax];
-  const all = section.reduce((field, key) => field.fields?.[key] ?? {}, SECTIONS[syntax]).item?.fields ?? {};
-  const keys = [...new Set([...FIRST, ...Object.keys(all)])].filter((key) => key in all && ![type, properties, needs].includes(key));
-  return Object.fromEntries(keys.map((key) => [key, { ...all[key], ...(key === "Condition" && { allowed: conditions }) }]));
+  const all =
+    section.reduce((field, key) => field.fields?.[key] ?? {}, SECTIONS[syntax]).item?.fields ?? {};
+  const keys = [...new Set([...FIRST, ...Object.keys(all)])].filter(
+    (key) => key in all && ![type, properties, needs].includes(key),
+  );
+  return Object.fromEntries(
+    keys.map((key) => [key, { ...all[key], ...(key === "Condition" && { allowed: conditions }) }]),
+  );
 }
 
 export function Attributes() {

@@ -6,6 +6,7 @@ import { setValue } from "../text/edits";
 import { checkNeed } from "../text/needs";
 import { type Attempt, useForm } from "./context";
 import { type Option, partsOf, sourcesOf } from "./sources";
+import { Tool } from "./Tool";
 import { useType } from "./type";
 
 interface SourceProps {
@@ -13,26 +14,49 @@ interface SourceProps {
   field: Field;
   label: string;
   attempt: Attempt;
-  onClose: () => void;
 }
 
-/** Asks where a value is to come from, and of a resource, from which part of it. */
-export function Source({ path, field, label, attempt, onClose }: SourceProps) {
-  const { outline, resource, types, edit } = useForm();
-  const [target, setTarget] = useState<Resource>();
-  const { type, isLoading } = useType(types, target?.type ?? "");
-  if (target && isLoading) return null;
+/** A button that asks where a value is to come from, and of a resource, from which part. */
+export function Source({ path, field, label, attempt }: SourceProps) {
+  const { outline, resource, edit } = useForm();
+  const [asked, ask] = useState<{ target?: Resource }>();
+  const [target, onClose] = [asked?.target, () => ask(undefined)];
 
   function onPick(option: Option) {
-    if (option.resource) return setTarget(option.resource);
-    onClose();
+    if (option.resource) return ask({ target: option.resource });
     attempt(() => {
       const value = option.value?.();
-      if (target && functionOf(value) !== "get_property") checkNeed(outline, resource.name, target.name);
+      if (target && functionOf(value) !== "get_property")
+        checkNeed(outline, resource.name, target.name);
       edit(setValue(outline, path, value), path);
     });
   }
-  const options = target ? partsOf(outline, target, type) : sourcesOf(outline, resource, field, outline.at(path));
-  const question = target ? `Which part of ${target.name}?` : `What gives ${label}?`;
-  return <Picker key={question} label={question} {...{ options, onPick, onClose }} />;
+  const question = `Choose a source for ${label}`;
+  return (
+    <>
+      <Tool icon="link" label={question} onClick={() => ask({})} />
+      {target && <PartPicker {...{ target, onPick, onClose }} />}
+      {asked && !target && (
+        <Picker
+          label={question}
+          options={sourcesOf(outline, resource, field, outline.at(path))}
+          {...{ onPick, onClose }}
+        />
+      )}
+    </>
+  );
+}
+
+interface PartPickerProps {
+  target: Resource;
+  onPick: (option: Option) => void;
+  onClose: () => void;
+}
+
+function PartPicker({ target, ...rest }: PartPickerProps) {
+  const { outline, types } = useForm();
+  const { type, isLoading } = useType(types, target.type);
+  // It opens at once, so that it gets what is typed meanwhile.
+  const options = isLoading ? [] : partsOf(outline, target, type);
+  return <Picker label={`Choose a part of ${target.name}`} options={options} {...rest} />;
 }

@@ -1,4 +1,10 @@
-import { type ComponentProps, type KeyboardEvent, useEffect, useEffectEvent, useState } from "react";
+import {
+  type ComponentProps,
+  type KeyboardEvent,
+  useEffect,
+  useEffectEvent,
+  useState,
+} from "react";
 
 const PAUSE_MS = 500;
 

@@ -11,18 +11,29 @@ export interface Placed {
 export const dotted = (path: (string | number)[]) => `${path.join(".")}.`;
 
 /** Those of one resource. Paths come before lines, as they are still right after an edit. */
-export function problemsOf({ text }: Outline, { path, span }: Resource, all: Schema<"TemplateProblem">[]): Placed[] {
+export function problemsOf(
+  { text }: Outline,
+  { path, span }: Resource,
+  all: Schema<"TemplateProblem">[],
+): Placed[] {
   const lineAt = (offset: number) => text.slice(0, offset).split(/\r\n?|\n/).length;
   const [first, last] = all.length ? [lineAt(span.from), lineAt(span.to)] : [0, 0];
   return all.flatMap(({ line, message, severity }) => {
     const [, where = "", cause = ""] = /^(\S+): (.*)/s.exec(message) ?? [];
-    if (`${where}.`.startsWith(dotted(path))) return { where: `${where}.`, message: cause, severity };
+    if (`${where}.`.startsWith(dotted(path)))
+      return { where: `${where}.`, message: cause, severity };
     return first <= line && line <= last ? { where: "", message: cause || message, severity } : [];
   });
 }
 
 /** Those at a path or inside it, but for what its `parts` show themselves. */
-export function problemsAt(problems: Placed[], path: (string | number)[], parts: (string | number)[] = []) {
+export function problemsAt(
+  problems: Placed[],
+  path: (string | number)[],
+  parts: (string | number)[] = [],
+) {
   const [own, inner] = [dotted(path), parts.map((part) => dotted([...path, part]))];
-  return problems.filter(({ where }) => where.startsWith(own) && !inner.some((one) => where.startsWith(one)));
+  return problems.filter(
+    ({ where }) => where.startsWith(own) && !inner.some((one) => where.startsWith(one)),
+  );
 }

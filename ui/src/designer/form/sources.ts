@@ -29,14 +29,24 @@ const FUNCTIONS = {
   tosca: { concat: [""], join: [[], ""], token: ["", ",", 0] },
 };
 
-const option = (name: string, note: string, value: () => unknown): Option => ({ key: `${note} ${name}`, name, note, value });
+const option = (name: string, note: string, value: () => unknown): Option => ({
+  key: `${note} ${name}`,
+  name,
+  note,
+  value,
+});
 
 export function sourcesOf(outline: Outline, own: Resource, field: Field, value: unknown): Option[] {
   const isTosca = outline.syntax === "tosca";
-  const parameter = (note: string) => (name: string) => option(name, note, () => parameterReference(outline, name));
+  const parameter = (note: string) => (name: string) =>
+    option(name, note, () => parameterReference(outline, name));
   const shapes: [string, Field][] =
     (field.kind ?? "any") === "any"
-      ? [["A plain value", {}], ["A map", { kind: "map" }], ["A list", { kind: "list" }]]
+      ? [
+          ["A plain value", {}],
+          ["A map", { kind: "map" }],
+          ["A list", { kind: "list" }],
+        ]
       : [["A plain value", field]];
   return [
     ...shapes
@@ -45,7 +55,12 @@ export function sourcesOf(outline: Outline, own: Resource, field: Field, value: 
     ...outline.parameters.map(parameter(isTosca ? "Input" : "Parameter")),
     ...outline.resources
       .filter((one) => one !== own && !isRepeated(one))
-      .map((resource) => ({ key: resource.name, name: resource.name, note: resource.type, resource })),
+      .map((resource) => ({
+        key: resource.name,
+        name: resource.name,
+        note: resource.type,
+        resource,
+      })),
     ...(isTosca ? [] : pseudoParameters.map((one) => one.label)).map(parameter("Pseudo parameter")),
     ...Object.entries(FUNCTIONS[outline.syntax]).map(([name, argument]) =>
       option(name.replace("Fn::", ""), "Function", () => ({ [name]: argument })),
@@ -54,13 +69,20 @@ export function sourcesOf(outline: Outline, own: Resource, field: Field, value: 
 }
 
 export function partsOf(outline: Outline, { name }: Resource, type?: ResourceType): Option[] {
-  const attribute = (path: string, note: string) => option(path, note, () => referenceTo(outline, name, path));
+  const attribute = (path: string, note: string) =>
+    option(path, note, () => referenceTo(outline, name, path));
   const known = Object.entries(type?.attributes ?? {});
   const properties = outline.syntax === "tosca" ? Object.keys(type?.properties.fields ?? {}) : [];
   return [
-    option(outline.syntax === "tosca" ? "tosca_id" : "Ref", "Its name or id", () => referenceTo(outline, name)),
+    option(outline.syntax === "tosca" ? "tosca_id" : "Ref", "Its name or id", () =>
+      referenceTo(outline, name),
+    ),
     ...properties.map((key) => option(key, "Property", () => ({ get_property: [name, key] }))),
-    ...known.filter(([key]) => !properties.includes(key) && key !== "tosca_id").map(([key, field]) => attribute(key, field.format || "Attribute")),
-    ...(type?.attributes ? [] : [{ ...attribute("path", "Then type its path"), name: "Any attribute" }]),
+    ...known
+      .filter(([key]) => !properties.includes(key) && key !== "tosca_id")
+      .map(([key, field]) => attribute(key, field.format || "Attribute")),
+    ...(type?.attributes
+      ? []
+      : [{ ...attribute("path", "Then type its path"), name: "Any attribute" }]),
   ];
 }

@@ -33,7 +33,8 @@ export function shownValue(value: unknown, field: Field) {
 }
 
 function range(least: unknown, most: unknown, unit: string) {
-  if (least === undefined || (unit && !least)) return most !== undefined && `at most ${most}${unit}`;
+  if (least === undefined || (unit && !least))
+    return most !== undefined && `at most ${most}${unit}`;
   return most === undefined ? `at least ${least}${unit}` : `${least} to ${most}${unit}`;
 }
 
@@ -50,7 +51,12 @@ export function factsOf({ bounds = {}, default: preset, secret, format }: Field)
 }
 
 /** Whether it, or anything that it has or could have inside, is named so. */
-export function matches(filter: string, name: string | number, value: unknown, field: Field = {}): boolean {
+export function matches(
+  filter: string,
+  name: string | number,
+  value: unknown,
+  field: Field = {},
+): boolean {
   if (`${name}`.toLowerCase().includes(filter)) return true;
   const written = typeof value === "object" && value ? Object.entries(value) : [];
   return (

@@ -5,19 +5,19 @@ import { entryAt } from "./meaning";
 import { read } from "./outline";
 import { Patch } from "./patch";
 import { type Style, styleOf } from "./style";
-import { isMerge, type Node, nodesIn, resolved } from "./tree";
+import { type Entry, isMerge, type Node, nodesIn, resolved } from "./tree";
 import { blockEntry, entriesIn, flowText } from "./writing";
 
 /** The edits after which the text holds this data, and no other. */
-export function changeTo(outline: Outline, wanted: unknown): Edit[] {
+export function changeTo(outline: Outline, wanted: unknown, dropped?: Entry): Edit[] {
   const style = styleOf(outline);
-  const edits = patched(outline, wanted, style);
+  const edits = patched(outline, wanted, style, dropped);
   if (same(read(applied(outline.text, edits))?.data, wanted)) return edits;
   // A text after `|` takes in a comment below it, and needs a line break to end it.
   return verified(outline, wanted, patched(outline, wanted, { ...style, blockTexts: false }));
 }
 
-function patched({ text, tree, at }: Outline, wanted: unknown, style: Style) {
+function patched({ text, tree, at }: Outline, wanted: unknown, style: Style, dropped?: Entry) {
   const old = at([]);
   if (old === null || (isMapping(old) && !keysOf(old).length)) {
     const lines = entriesIn(wanted).map((one) => blockEntry(one, style, ""));
@@ -26,7 +26,7 @@ function patched({ text, tree, at }: Outline, wanted: unknown, style: Style) {
     const lead = /[^\r\n\ufeff]$/.test(text) ? "\n" : "";
     return [splice(text, text.length, text.length, `${lead}${written}\n`)];
   }
-  const patch = new Patch(text, style);
+  const patch = new Patch(text, style, dropped);
   const entry = { from: tree.from, mark: tree.from, value: tree };
   patch.make({ path: [], entry, inFlow: false, old, wanted });
   return ordered(patch.edits);

@@ -2,6 +2,7 @@
 import type { Outline, Path } from "../model";
 import { changeTo } from "./changing";
 import { withValue } from "./data";
+import { entryAt } from "./meaning";
 
 export { addResource } from "./adding";
 export { joints } from "./joints";
@@ -12,4 +13,5 @@ export { renameKey, renameResource } from "./renaming";
 export const setValue = (outline: Outline, path: Path, value: unknown) =>
   changeTo(outline, withValue(outline.at([]), path, value));
 
-export const removeValue = (outline: Outline, path: Path) => setValue(outline, path, undefined);
+export const removeValue = (outline: Outline, path: Path) =>
+  changeTo(outline, withValue(outline.at([]), path, undefined), entryAt(outline.tree, path));

@@ -23,8 +23,15 @@ export function checkNeed(outline: Outline, from: string, to: string) {
 }
 
 /** The ways in which one could come to wait for the other, the plainest last. */
-export const needsOf = (outline: Outline, source: Resource, target: Resource, type?: ResourceType) =>
-  outline.syntax === "tosca" ? requirements(outline, source, target, type) : dependsOn(outline, source, target.name);
+export const needsOf = (
+  outline: Outline,
+  source: Resource,
+  target: Resource,
+  type?: ResourceType,
+) =>
+  outline.syntax === "tosca"
+    ? requirements(outline, source, target, type)
+    : dependsOn(outline, source, target.name);
 
 /** A resource's first `DependsOn` goes after its type, where it is seen. */
 function withNeeds(outline: Outline, { path }: Resource, needs: unknown) {
@@ -43,7 +50,9 @@ function dependsOn(outline: Outline, source: Resource, to: string): Offer[] {
   const names = held == null || held === "" ? [] : [held].flat();
   if (names.includes(to)) return [];
   const needs = names.length || Array.isArray(held) ? [...names, to] : to;
-  return [{ label: "DependsOn", kind: "dependency", wanted: () => withNeeds(outline, source, needs) }];
+  return [
+    { label: "DependsOn", kind: "dependency", wanted: () => withNeeds(outline, source, needs) },
+  ];
 }
 
 function requirements(
@@ -67,7 +76,8 @@ function requirements(
     if (places.some((path) => outline.at(path) === target.name)) return [];
     const taken = many ? undefined : places[0];
     const old = taken && outline.at(taken);
-    const wanted = () => withValue(outline.at([]), taken ?? [...list, held.length, name], target.name);
+    const wanted = () =>
+      withValue(outline.at([]), taken ?? [...list, held.length, name], target.name);
     return [
       {
         label: `${name}: ${target.name}${old ? `, in place of ${old}` : ""}`,

@@ -24,10 +24,13 @@ export class Patch {
   readonly edits: Edit[] = [];
   #text: string;
   #style: Style;
+  #dropped?: Entry;
   /** What the anchors that it has passed will hold. */
   #anchored = new Map<Node, unknown>();
 
-  constructor(text: string, style: Style) {
+  /** `dropped` says which of several equal items of a list is the one to go. */
+  constructor(text: string, style: Style, dropped?: Entry) {
+    this.#dropped = dropped;
     this.#text = text;
     this.#style = style;
   }
@@ -79,7 +82,8 @@ export class Patch {
 
   #entries(node: Collection, change: Change) {
     const { path, entry, old, wanted } = change;
-    const { kept, added } = node.kind === "map" ? this.#byKey(node, change) : byOrder(node, change);
+    const { kept, added } =
+      node.kind === "map" ? this.#byKey(node, change) : byOrder(node, change, this.#dropped);
     const gone = new Set(node.entries.filter((one) => !kept.has(one) && !isMerge(one)));
     const staying = node.entries.filter((one) => !gone.has(one));
     const [first, last] = [node.entries[0], staying.at(-1)];
@@ -135,13 +139,13 @@ interface Matching {
   added: Item[];
 }
 
-function byOrder({ entries }: Collection, change: Change): Matching {
+function byOrder({ entries }: Collection, change: Change, dropped?: Entry): Matching {
   const [old, wanted] = [itemsOf(change.old), itemsOf(change.wanted)];
   const kept: Matching["kept"] = new Map();
   for (const [at, entry] of entries.entries()) {
     const canSpare = entries.length - at > wanted.length - kept.size;
-    if (kept.size < wanted.length && (!canSpare || same(old[at], wanted[kept.size])))
-      kept.set(entry, [at, kept.size]);
+    const isWanted = entry !== dropped && same(old[at], wanted[kept.size]);
+    if (kept.size < wanted.length && (!canSpare || isWanted)) kept.set(entry, [at, kept.size]);
   }
   return { kept, added: entriesIn(wanted.slice(kept.size)) };
 }

@@ -58,8 +58,7 @@ function nestedFile(type: unknown, properties: unknown) {
   return typeof file === "string" && file && !file.includes("://") ? file : undefined;
 }
 
-export const isRepeated = ({ path }: Pick<Resource, "path">) =>
-  `${path.at(-3)}`.startsWith(LOOP);
+export const isRepeated = ({ path }: Pick<Resource, "path">) => `${path.at(-3)}`.startsWith(LOOP);
 
 /** For the names that a loop makes of it, with a group for each variable. */
 export function patternOf({ path }: Resource) {
