@@ -26,12 +26,12 @@ interface Props {
   onStates: (states: States) => void;
 }
 
-const NAME = /^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$/;
+const NAME = "^[A-Za-z0-9][A-Za-z0-9_.\\-]{0,62}$";
 
 /** The stack of that name if there is one, and why the user may not change or make it. */
 function useTarget(name: string) {
   const stack = useSettled(name, 200);
-  const options = { enabled: NAME.test(stack), isAside: true };
+  const options = { enabled: new RegExp(NAME).test(stack), isAside: true };
   const found = useGet("/stacks/{stack}", { path: { stack } }, options);
   const objections = useGet("/stacks/{stack}/objections", { path: { stack } }, options);
   return {
@@ -96,7 +96,7 @@ export function Launch(props: Props) {
               existing ? "This stack exists, and is to be changed." : "Letters, digits, - . and _"
             }
             required
-            pattern={NAME.source}
+            pattern={NAME}
             spellCheck={false}
             value={stack}
             onChange={({ target }) => onChange({ stack: target.value, values })}

@@ -1,0 +1,250 @@
+"""The pages of stacks and their canvas in Chromium, against a real server with the toy driver."""
+
+import json
+import re
+import secrets
+from itertools import combinations
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import pytest
+from playwright.sync_api import expect
+from toy_driver import World
+
+from tests.browser.chromium import launched
+from tests.browser.scenery import MARKUP
+from tests.support.fleet import Fleet, eventually
+from tests.support.toys import lend_to_servers, ref, template, toy
+from tradewind.sandbox.fleet import Sandbox
+
+pytestmark = pytest.mark.slow
+THREE = template(Net=toy(), Data=toy("Net", type="Database", Size=1), App=toy("Net", "Data"))
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    toys = World(tmp_path_factory.mktemp("toys"))
+    with pytest.MonkeyPatch.context() as patches, Sandbox() as sandbox:
+        lend_to_servers(patches, toys.folder)
+        fleet = Fleet(sandbox, sandbox.start_server())
+        with launched() as browser:
+            yield SimpleNamespace(fleet=fleet, api=fleet.api, toys=toys, browser=browser)
+        assert "Traceback" not in fleet.all_logs()
+
+
+class Stack:
+    def __init__(self, api):
+        self.api, self.name = api, f"s{secrets.token_hex(4)}"
+        self.address = f"/stacks/{self.name}"
+
+    def begin(self, main, files=None, **more):
+        texts = {name: json.dumps(data, indent=1) for name, data in (files or {}).items()}
+        bundle = {"main": "main.json", "files": texts | {"main.json": json.dumps(main, indent=1)}}
+        return self.api.post(
+            "stacks", self.name, "operations", kind="apply", template=bundle, **more
+        )["id"]
+
+    def apply(self, main, files=None, ends="succeeded", **more):
+        id = self.begin(main, files, **more)
+        eventually(lambda: self.api.get("stack-operations", id)["ended_at"], 120)
+        ended = self.api.get("stack-operations", id)
+        assert ended["state"] == ends, ended["message"]
+        return id
+
+    def ids(self):
+        return {one["name"]: one["id"] for one in self.api.get("stacks", self.name)["resources"]}
+
+
+@pytest.fixture
+def stack(world):
+    return Stack(world.api)
+
+
+def box(tab, name):
+    return tab.page.locator(f'.resource-box[data-id="{name}"]')
+
+
+def canvas(tab):
+    return tab.page.get_by_role("application")
+
+
+def change(tab, name):
+    changes = tab.page.get_by_role("list", name="Changes").get_by_role("listitem")
+    return changes.filter(has=tab.page.get_by_text(name, exact=True))
+
+
+def status(tab):
+    return tab.main.locator(".banner[role=status]")
+
+
+def go(tab, name):
+    tab.main.get_by_role("link", name=name, exact=True).click()
+
+
+def press(tab, *keys):
+    for key in keys:
+        tab.page.keyboard.press(key)
+
+
+def pick(tab, key, text):
+    press(tab, key)
+    tab.dialog.get_by_role("combobox").fill(text)
+    press(tab, "Enter")
+
+
+def exported(tab, format):
+    with tab.page.expect_download() as download:
+        tab.button(f"Export as {format}").click()
+    return download.value.path().read_bytes()
+
+
+def test_a_stack_is_found_and_its_graph_is_walked_by_keyboard(stack, admin):
+    stack.apply(THREE)
+    press(admin, "/")
+    admin.dialog.get_by_role("combobox").fill(stack.name)
+    admin.dialog.get_by_role("option", name=f"{stack.name} Stack").click()
+    expect(box(admin, "App")).to_contain_text("Ready")
+    tops = [box(admin, name).bounding_box()["y"] for name in ("Net", "Data", "App")]
+    assert tops[0] < tops[1] < tops[2]
+
+    canvas(admin).focus()
+    pick(admin, "f", "net")
+    expect(admin.heading("Net")).to_be_visible()
+    press(admin, "ArrowDown", "Delete")
+    expect(admin.heading("Data")).to_be_visible()
+    expect(admin.main).to_contain_text(stack.ids()["Data"])
+    expect(admin.page.locator(".resource-box")).to_have_count(3)
+
+
+def test_waits_are_shown_live_and_a_cancelled_apply_rolls_back(stack, admin):
+    stack.apply(template(Net=toy()))
+    admin.open(stack.address)
+    id = stack.begin(template(Net=toy(), Slow=toy("Net", Fail="hang"), Last=toy("Slow")))
+    expect(box(admin, "Slow")).to_contain_text("for ever")
+    expect(box(admin, "Last")).to_contain_text("waits for Slow")
+    assert not admin.barriers()
+
+    admin.button("Cancel operation").click()
+    admin.confirm("Cancel operation")
+    expect(status(admin)).to_contain_text("Rolled back")
+    expect(admin.page.locator(".resource-box")).to_have_count(1)
+    go(admin, "Events")
+    expect(admin.main.get_by_role("row").nth(1)).to_contain_text(re.compile("Slow.*Deleted"))
+    go(admin, "History")
+    go(admin, f"Apply #{id}")
+    expect(change(admin, "Slow")).to_contain_text("Rolled back")
+    expect(change(admin, "Last")).to_contain_text("Not begun")
+
+
+def test_a_nested_stack_is_folded_and_opens(stack, admin):
+    nested = {"Type": "Tradewind::Stack", "Properties": {"Template": "net.json"}}
+    inner = template(Vpc=toy(), Subnet=toy("Vpc", Fail="hang"))
+    id = stack.begin(
+        template(Net=nested, App=toy(attributes={"DependsOn": "Net"})), {"net.json": inner}
+    )
+    eventually(lambda: stack.api.get("stack-operations", id)["state"] == "applying")
+    admin.open(stack.address)
+    expect(box(admin, "Net")).to_contain_text("Subnet: for ever")
+    expect(admin.page.locator(".resource-box")).to_have_count(2)
+
+    box(admin, "Net").dblclick()
+    expect(box(admin, "Vpc")).to_contain_text("Ready")
+    box(admin, "Subnet").click()
+    expect(admin.heading("Net/Subnet")).to_be_visible()
+    go(admin, stack.name)
+    expect(box(admin, "App")).to_be_visible()
+    stack.api.post("stack-operations", id, "cancel")
+
+
+def test_drift_is_checked_and_colours_the_graph(world, stack, admin):
+    stack.apply(THREE)
+    ids = stack.ids()
+    admin.open(f"{stack.address}?tab=drift")
+    admin.button("Check for drift").click()
+    expect(status(admin)).to_contain_text("Nothing has drifted")
+
+    world.toys.put(ids["Data"], {"Size": 9, "Needs": [ids["Net"]]})
+    world.toys.remove(ids["App"])
+    admin.button("Check for drift").click()
+    for name, state in {"Data": "Drifted", "App": "Missing", "Net": "In sync"}.items():
+        expect(box(admin, name)).to_contain_text(state)
+    expect(change(admin, "Data")).to_contain_text("Size− 1+ 9")  # noqa: RUF001
+    assert not admin.barriers()
+
+
+def test_destroying_shows_its_plan_first(world, stack, admin):
+    stack.apply(THREE)
+    ids = stack.ids()
+    admin.open(stack.address)
+    admin.button("Destroy").click()
+    expect(change(admin, "Data")).to_contain_text("deleted after a snapshot")
+    assert not admin.barriers()
+    admin.confirm("Cancel")
+    assert stack.ids() == ids
+
+    admin.button("Destroy").click()
+    admin.confirm("Destroy")
+    expect(status(admin)).to_contain_text("Destroyed")
+    assert not any(map(world.toys.get, ids.values()))
+    go(admin, stack.name)
+    expect(admin.main.get_by_role("alert")).to_contain_text("no stack named")
+
+
+def test_only_owners_reveal_secrets_or_act(world, stack, tab):
+    key = {"Key": {"Type": "String", "NoEcho": True}}
+    stack.apply(
+        template({"Secret": ref("Key")}, key, Net=toy()),
+        parameters={"Key": "hunter22"},
+        owners=["team:pay"],
+    )
+    main = tab.sign_in(world.fleet.acting_as("sam", "search").api).open(
+        f"{stack.address}?tab=outputs"
+    )
+    for name in ("Destroy", "Edit in the designer", "Reveal secrets"):
+        expect(tab.button(name)).to_be_disabled()
+    expect(main).to_contain_text("only team:pay or an administrator may change the stack")
+
+    tab.sign_in(world.fleet.acting_as("pat", "pay").api).open(f"{stack.address}?tab=outputs")
+    expect(main).not_to_contain_text("hunter22")
+    tab.button("Reveal secrets").click()
+    expect(main).to_contain_text("hunter22")
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_each_view_is_accessible_and_text_stays_text(stack, admin, theme):
+    failing = template(
+        {"Out": MARKUP}, Net=toy(Note=MARKUP), Bad=toy("Net", Fail="create", Note=MARKUP)
+    )
+    id = stack.apply(failing, ends="failed", rollback=False)
+    admin.page.emulate_media(color_scheme=theme)
+    tabs = ("graph", "resources", "outputs", "events", "drift", "history")
+    views = [f"{stack.address}?tab={name}" for name in tabs]
+    for address in ("/stacks", *views, f"{stack.address}/operations/{id}"):
+        expect(admin.open(address)).to_contain_text(MARKUP)
+        expect(admin.page.locator("#injected")).to_have_count(0)
+        assert not admin.barriers(), address
+
+    picture = ElementTree.fromstring(exported(admin, "SVG"))
+    assert {one.tag.partition("}")[2] for one in picture} == {"title", "rect", "path", "text"}
+    assert {"Net", "Bad", "Toy::Thing", "Created"} < set(picture.itertext())
+
+
+def test_a_large_stack_draws_what_is_in_view_and_exports_all(stack, admin):
+    things = {f"T{n}": toy(*([f"T{(n - 1) // 3}"] if 0 < n < 300 else [])) for n in range(400)}
+    stack.apply(template(**things))
+    admin.open(stack.address)
+    boxes = admin.page.locator(".resource-box")
+    assert 0 < boxes.count() < 100
+    canvas(admin).focus()
+    pick(admin, "f", "T399")
+    expect(box(admin, "T399")).to_be_in_viewport()
+    admin.page.locator(".minimap").click()
+    expect(boxes.nth(1)).to_be_attached()
+    expect(box(admin, "T399")).not_to_be_in_viewport()
+
+    picture = ElementTree.fromstring(exported(admin, "SVG"))
+    places = [(float(one.get("x")), float(one.get("y"))) for one in picture if one.text in things]
+    assert len(places) == 400
+    assert all(abs(a[0] - b[0]) > 208 or abs(a[1] - b[1]) > 64 for a, b in combinations(places, 2))
+    assert 0.5 < float(picture.get("width")) / float(picture.get("height")) < 2
+    assert exported(admin, "PNG").startswith(b"\x89PNG")
