@@ -15,9 +15,11 @@ import { EditorState, type Extension } from "@codemirror/state";
 import {
   drawSelection,
   EditorView,
+  getDialog,
   highlightActiveLineGutter,
   keymap,
   lineNumbers,
+  ViewPlugin,
 } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { completing } from "./completion";
@@ -26,6 +28,18 @@ import { trail } from "./following";
 import { explaining } from "./hover";
 import { highlighting } from "./marks";
 import { yamlSupport } from "./yaml";
+
+/** CodeMirror's dialog does not see the focus in a shadow root, and so does not give it back. */
+const refocusing = ViewPlugin.define((view) => ({
+  wasAsking: false,
+  update() {
+    queueMicrotask(() => {
+      const isAsking = !!getDialog(view, "cm-goto-line");
+      if (this.wasAsking && !isAsking) view.focus();
+      this.wasAsking = isAsking;
+    });
+  },
+}));
 
 // Tab is left to move the focus. Ctrl+] and Ctrl+[ indent.
 const COMMON = [
@@ -44,6 +58,7 @@ const COMMON = [
   closeBrackets(),
   indentOnInput(),
   search({ top: true }),
+  refocusing,
   keymap.of(
     [
       closeBracketsKeymap,
