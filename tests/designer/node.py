@@ -3,9 +3,12 @@
 import json
 import subprocess
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from tradewind.programs import program
+from tradewind.stacks.designing.fields import described
+from tradewind.stacks.drivers.registry import schema_of
 from tradewind.stacks.templates import reading
 from tradewind.stacks.templates.nodes import Report
 
@@ -19,6 +22,11 @@ class Refused(Exception):
 def data_of(text):
     """As the server reads it."""
     return reading.read(text.removeprefix("\ufeff"), "template", Report()).value
+
+
+@cache
+def type_named(name):
+    return described(name, schema_of(name)).model_dump(mode="json", exclude_defaults=True)
 
 
 def command(*arguments):

@@ -3,19 +3,17 @@
 import copy
 import random
 from collections import Counter
-from functools import cache, reduce
+from functools import reduce
 from operator import getitem
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.designer.node import Refused, data_of, designer
+from tests.designer.node import Refused, data_of, designer, type_named
 from tests.stacks.test_corpus import SAMPLES
-
 from tradewind.documents.loader import read_text
 from tradewind.errors import Invalid
-from tradewind.stacks.designing.fields import described
 from tradewind.stacks.drivers.registry import schema_of
 from tradewind.stacks.templates import compiling, validation
 from tradewind.stacks.templates.files import Files
@@ -27,11 +25,6 @@ TRIES = 3
 VALUES = ["plain", "no", "012", "a: b # c", "two\nlines\n", 7, True, {"Ref": "AWS::Region"}, ["a"]]
 NEW_NAME = "Renamed9"
 REFUSALS = ("a cycle", "already depends", "A loop makes", "a longer value", "the anchor")
-
-
-@cache
-def type_named(name):
-    return described(name, schema_of(name)).model_dump(mode="json", exclude_defaults=True)
 
 
 def differences(old, new, path=()):

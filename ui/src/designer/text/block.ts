@@ -19,7 +19,8 @@ const indentOf = (text: string, { from }: Entry) => " ".repeat(columnAt(text, fr
 export function replace(text: string, style: Style, entry: Entry, value: unknown): Edit[] {
   const { mark, key, value: old } = entry;
   const anchor = old.anchor ? ` &${old.anchor}` : "";
-  const written = (key || anchor ? blockText : itemText)(value, style, indentOf(text, entry));
+  const indent = indentOf(text, entry);
+  const written = key ? blockText(value, style, indent) : itemText(value, style, indent, !!anchor);
   const [head = "", ...body] = (anchor + written).split("\n");
   const isOneLine = old.to <= lineEnd(text, mark);
   if (isOneLine && !body.length && old.to > mark)

@@ -1,5 +1,5 @@
 import type { Edit, Outline, Path } from "../model";
-import { isMapping, keysOf, same, valueAt } from "./data";
+import { keysOf, same, valueAt } from "./data";
 import { applied, ordered, splice } from "./layout";
 import { entryAt } from "./meaning";
 import { read } from "./outline";
@@ -19,7 +19,8 @@ export function changeTo(outline: Outline, wanted: unknown, dropped?: Entry): Ed
 
 function patched({ text, tree, at }: Outline, wanted: unknown, style: Style, dropped?: Entry) {
   const old = at([]);
-  if (old === null || (isMapping(old) && !keysOf(old).length)) {
+  if (Array.isArray(old)) throw new Error("The file must hold a map, with its resources in it.");
+  if (!keysOf(old).length) {
     const lines = entriesIn(wanted).map((one) => blockEntry(one, style, ""));
     const written = style.isJson ? flowText(wanted, style, "") : lines.join("\n");
     if (tree.to > tree.from) return [splice(text, tree.from, tree.to, written)];
@@ -28,7 +29,13 @@ function patched({ text, tree, at }: Outline, wanted: unknown, style: Style, dro
   }
   const patch = new Patch(text, style, dropped);
   const entry = { from: tree.from, mark: tree.from, value: tree };
-  patch.make({ path: [], entry, inFlow: false, old, wanted });
+  patch.make({
+    path: [],
+    entry,
+    inFlow: tree.kind === "map" && tree.style === "flow",
+    old,
+    wanted,
+  });
   return ordered(patch.edits);
 }
 

@@ -36,7 +36,7 @@ export class Patch {
   }
 
   make(change: Change) {
-    const { path, entry, inFlow, old, wanted } = change;
+    const { entry, inFlow, old, wanted } = change;
     const node = entry.value;
     if (same(old, wanted)) return;
     if (node.anchor) this.#anchored.set(node, wanted);
@@ -46,7 +46,7 @@ export class Patch {
       if (follows || !(isWhole(wanted) || isWhole(old))) return;
     }
     if (this.#within(node, change)) return;
-    if (!path.length) throw new Error("The file must hold a map, with its resources in it.");
+
     this.edits.push(...(inFlow ? flow : block).replace(this.#text, this.#style, entry, wanted));
   }
 

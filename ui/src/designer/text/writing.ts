@@ -102,9 +102,10 @@ const isSpread = (value: unknown, style: Style) =>
   !shortForm(value, style) &&
   !(style.pairs && functionOf(value) && briefText(value, style));
 
-/** What follows a dash that stands at `indent`. */
-export function itemText(value: unknown, style: Style, indent: string) {
-  if (!isSpread(value, style)) return blockText(value, style, indent);
+/** What follows a dash that stands at `indent`, and any anchor after the dash. */
+export function itemText(value: unknown, style: Style, indent: string, hasAnchor = false) {
+  if (hasAnchor || !isSpread(value, style))
+    return blockText(value, { ...style, listStep: style.listStep || "  " }, indent);
   const lines = entriesIn(value).map((one) => blockEntry(one, style, `${indent}  `));
   return ` ${lines.join(`\n${indent}  `)}`;
 }
