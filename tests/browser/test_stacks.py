@@ -248,3 +248,165 @@ def test_a_large_stack_draws_what_is_in_view_and_exports_all(stack, admin):
     assert all(abs(a[0] - b[0]) > 208 or abs(a[1] - b[1]) > 64 for a, b in combinations(places, 2))
     assert 0.5 < float(picture.get("width")) / float(picture.get("height")) < 2
     assert exported(admin, "PNG").startswith(b"\x89PNG")
+
+
+def edit(tab, stack):
+    tab.open(stack.address)
+    tab.button("Edit in the designer").click()
+    expect(tab.page.locator(".drawing .resource-box").first).to_be_visible()
+
+
+def launch(tab, stack):
+    edit(tab, stack)
+    tab.button("Launch").click()
+    expect(tab.main).to_contain_text("This stack exists")
+    return tab.page.get_by_role("region", name="Launch")
+
+
+def places(tab, names):
+    return {name: box(tab, name).evaluate("one => one.style.transform") for name in names}
+
+
+def wire(tab, *ends):
+    return tab.page.locator(f"[data-wire='{json.dumps(ends, separators=(',', ':'))}']")
+
+
+def test_the_canvas_is_edited_by_keyboard_and_nothing_else_moves(stack, admin):
+    stack.apply(template(Net=toy(), App=toy("Net"), Log=toy(), Old=toy()))
+    edit(admin, stack)
+    before = places(admin, ["Net", "App", "Log"])
+    canvas(admin).focus()
+    pick(admin, "f", "Old")
+    press(admin, "Delete")
+    expect(box(admin, "Old")).to_have_count(0)
+    pick(admin, "f", "App")
+    pick(admin, "x", "Net")
+    expect(wire(admin, "App", "Net")).to_have_count(0)
+    press(admin, "c")
+    assert not admin.barriers()
+    press(admin, "Escape")
+    pick(admin, "c", "Log")
+    expect(wire(admin, "App", "Log")).to_have_count(1)
+    assert places(admin, before) == before
+
+    press(admin, "Shift+ArrowDown")
+    assert {name for name, at in places(admin, before).items() if at != before[name]} == {"App"}
+    admin.button("Arrange automatically").click()
+    expect(box(admin, "Log")).to_have_attribute("style", re.compile(r"translate\(0px, ?0px\)"))
+    assert not admin.barriers()
+
+
+def test_the_canvas_is_edited_with_the_mouse(stack, admin):
+    stack.apply(template(Net=toy(), App=toy("Net"), Log=toy()))
+    edit(admin, stack)
+    mouse = admin.page.mouse
+    before = box(admin, "Log").bounding_box()
+    box(admin, "Log").hover()
+    mouse.down()
+    mouse.move(before["x"] + 150, before["y"] + 150, steps=5)
+    mouse.up()
+    assert box(admin, "Log").bounding_box()["y"] > before["y"] + 50
+
+    handle = box(admin, "Log").locator(".react-flow__handle")
+    handle.drag_to(box(admin, "App"), steps=5)
+    expect(wire(admin, "Log", "App")).to_have_count(1)
+    expect(admin.page.locator(".wire.dependency")).to_have_count(1)
+    expect(admin.page.locator(".wire.reference")).to_have_count(1)
+    assert not admin.barriers()
+
+    line = wire(admin, "App", "Net").bounding_box()
+    mouse.click(line["x"] + line["width"] / 2, line["y"] + line["height"] / 2)
+    expect(admin.main).to_contain_text("App → Net")
+    press(admin, "Delete")
+    expect(wire(admin, "App", "Net")).to_have_count(0)
+    expect(admin.page.locator(".resource-box")).to_have_count(3)
+
+
+PARAMETERS = {
+    "Zone": {"Type": "String", "AllowedValues": ["east", "west"], "Default": "east"},
+    "Size": {"Type": "Number", "MinValue": 1, "MaxValue": 9, "Description": "In gigabytes"},
+    "Key": {"Type": "String", "NoEcho": True},
+    "Fail": {"Type": "String", "Default": "never"},
+}
+TUNABLE = template(
+    {"Id": ref("Data")},
+    PARAMETERS,
+    Data=toy(type="Database", Zone=ref("Zone"), Token=ref("Key")),
+    App=toy("Data", Size=ref("Size"), Fail=ref("Fail")),
+)
+
+
+def test_only_the_plan_that_was_shown_is_applied(world, stack, admin):
+    stack.apply(TUNABLE, parameters={"Size": 1, "Key": "hunter22"})
+    panel = launch(admin, stack)
+    expect(panel.get_by_label("Key")).to_have_attribute("type", "password")
+    expect(panel.get_by_label("Size")).to_have_attribute("placeholder", "Now: 1")
+    panel.get_by_label("Zone").select_option("west")
+    admin.button("Plan").click()
+    expect(change(admin, "Data")).to_contain_text("A change of Zone needs a new one")
+    expect(change(admin, "Data")).to_contain_text("The old one is to be deleted after a snapshot")
+    expect(box(admin, "Data")).to_contain_text("Replace")
+    assert not admin.barriers()
+
+    panel.get_by_label("Size").fill("2")
+    expect(admin.button("Apply")).to_have_count(0)
+    expect(box(admin, "Data")).not_to_contain_text("Replace")
+    admin.button("Plan").click()
+    expect(admin.button("Apply")).to_be_visible()
+    stack.apply(TUNABLE, parameters={"Size": 3})
+    admin.button("Apply").click()
+    expect(status(admin)).to_contain_text("the plan is stale")
+    assert not admin.barriers()
+
+    admin.button("Plan").click()
+    admin.button("Apply").click()
+    expect(status(admin)).to_contain_text("Applied")
+    expect(box(admin, "Data")).to_contain_text("Replaced")
+    made = {name: world.toys.get(id)["properties"] for name, id in stack.ids().items()}
+    assert (made["Data"], made["App"]["Size"]) == ({"Zone": "west", "Token": "hunter22"}, 2)
+    assert not admin.barriers()
+
+
+def test_a_rollback_names_its_cause(stack, admin):
+    stack.apply(TUNABLE, parameters={"Size": 1, "Key": "hunter22"})
+    panel = launch(admin, stack)
+    panel.get_by_label("Zone").select_option("west")
+    panel.get_by_label("Fail", exact=True).fill("update")
+    admin.button("Plan").click()
+    admin.button("Apply").click()
+    expect(status(admin)).to_contain_text("Rolled back")
+    expect(change(admin, "App")).to_contain_text("cannot update")
+    expect(box(admin, "Data")).to_contain_text("Rolled back")
+    assert not admin.barriers()
+
+
+def test_an_uncertain_resource_is_settled_by_its_id(world, stack, admin):
+    world.toys.break_("answer", "Lost")
+    stack.apply(template(Lost=toy(type="Blind"), App=toy("Lost")), ends="uncertain", rollback=False)
+    world.toys.break_("answer", "Lost", False)
+    [id] = [id for id, thing in world.toys.things().items() if thing["resource"] == "Lost"]
+    panel = launch(admin, stack)
+    admin.button("Plan").click()
+    expect(change(admin, "App")).to_contain_text("Blocked")
+    assert not admin.barriers()
+
+    panel.get_by_label("The id of Lost").fill(id)
+    admin.button("Plan").click()
+    admin.button("Apply").click()
+    expect(status(admin)).to_contain_text("Applied")
+    assert stack.ids()["Lost"] == id
+
+
+def test_a_member_of_two_teams_chooses_the_owner(world, stack, tab):
+    stack.apply(THREE, owners=["team:pay"])
+    panel = launch(tab.sign_in(world.fleet.acting_as("kim", "pay", "search").api), stack)
+    panel.get_by_label("Stack name").fill(copy := f"{stack.name}-copy")
+    panel.get_by_label("Owning team").select_option("search")
+    tab.button("Plan").click()
+    expect(change(tab, "App")).to_contain_text("Create")
+    assert not tab.barriers()
+    tab.button("Apply").click()
+    expect(status(tab)).to_contain_text("Applied")
+    go(tab, "Open the stack")
+    expect(tab.heading(copy)).to_be_visible()
+    expect(tab.main).to_contain_text("Owned by team:search")

@@ -14,9 +14,9 @@ import { type Standing, standingsIn } from "./standings";
 type Change = Schema<"ResourceChange">;
 
 const FATES = {
-  deleted: "is deleted",
-  snapshot: "is deleted after a snapshot",
-  retained: "is retained, and leaves the stack",
+  deleted: "is to be deleted",
+  snapshot: "is to be deleted after a snapshot",
+  retained: "is to be retained, outside the stack",
 };
 // What must not be missed comes first in a list that is cut short.
 const ORDER = ["bad", "warn", "active", "good", "quiet"];
@@ -65,8 +65,10 @@ export function ChangeSet({ of: operation, only }: { of: Followed; only?: string
           Show more of the {number(rows.length)}
         </button>
       )}
-      {!only && <Differences title="Outputs" of={output_changes} isOpen={!isRun} />}
-      {!only && <Differences title="Owners and exports" of={stack_changes} isOpen={!isRun} />}
+      {!only && <Differences title="Changes of outputs" of={output_changes} isOpen={!isRun} />}
+      {!only && (
+        <Differences title="Changes of owners and exports" of={stack_changes} isOpen={!isRun} />
+      )}
     </>
   );
 }
@@ -83,10 +85,11 @@ function Row({ change, standing }: { change: Change; standing: Standing | undefi
     replaced_because = [],
     unknown = [],
   } = change;
+  const isFateNews = fate && (fate !== "deleted" || action !== "delete");
   const remarks = [
     standing?.note || message,
     replaced_because.length > 0 && `A change of ${replaced_because.join(", ")} needs a new one.`,
-    fate && `${action === "replace" ? "The old one" : "It"} ${FATES[fate]}.`,
+    isFateNews && `${action === "replace" ? "The old one" : "It"} ${FATES[fate]}.`,
     !standing && unknown.length > 0 && !changes.length && `Known after apply: ${some(unknown)}.`,
   ].filter(Boolean);
   return (
@@ -96,7 +99,7 @@ function Row({ change, standing }: { change: Change; standing: Standing | undefi
         <Badge state={standing?.state ?? action} />
       </div>
       <div className="note">
-        {[standing && `To ${action}`, type, id].filter(Boolean).join(" · ")}
+        {[standing && `Plan: ${action}`, type, id].filter(Boolean).join(" · ")}
       </div>
       {remarks.map((remark) => (
         <p key={String(remark)}>{remark}</p>

@@ -93,7 +93,9 @@ export function Launch(props: Props) {
           <Field
             label="Stack name"
             hint={
-              existing ? "This stack exists, and is to be changed." : "Letters, digits, - . and _"
+              existing
+                ? "This stack exists. A blank field keeps what it was given before."
+                : "Letters, digits, dots, dashes and underscores."
             }
             required
             pattern={NAME}

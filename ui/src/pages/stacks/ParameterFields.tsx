@@ -9,7 +9,7 @@ export type Values = Record<string, string>;
 interface Props {
   parameters: Parameter[];
   values: Values;
-  /** Those of a stack that exists. A blank field keeps them. */
+  /** Those of a stack that exists. A blank field keeps one that was given. */
   kept?: Record<string, unknown> | null | undefined;
   onChange: (values: Values) => void;
 }
@@ -54,7 +54,7 @@ function hintOf(parameter: Parameter) {
 
 function blankOf({ default: usual, no_echo }: Parameter, kept: unknown) {
   const shown = (value: unknown) => (no_echo ? "(hidden)" : plain(value) || "empty");
-  if (kept !== undefined) return `Keep: ${shown(kept)}`;
+  if (kept !== undefined) return `Now: ${shown(kept)}`;
   return usual === null ? undefined : `Default: ${shown(usual)}`;
 }
 
