@@ -89,7 +89,7 @@ class Sample:
         return set(range(start.start_mark.line, end.line + bool(end.column)))
 
     def check_lines(self, text, paths):
-        """Besides those of these entries, a line may only gain or lose a comma or dash, or be blank."""
+        """Lines outside these entries stay, but for blank ones and a comma or a dash."""
         old, new = (
             [line.rstrip(",").replace("- ", "  ", 1) for line in one.splitlines()]
             for one in (self.text, text)

@@ -1,6 +1,6 @@
 import type { AriaAttributes } from "react";
 import type { Path } from "../model";
-import { functionOf, valueAt } from "../text/data";
+import { keysOf, valueAt } from "../text/data";
 import { setValue } from "../text/edits";
 import { Control } from "./Control";
 import { type Attempt, useForm } from "./context";
@@ -16,7 +16,7 @@ const SEPARATORS: Record<string, string> = {
 
 /** A function's name and argument. `isBrief` if the argument takes no rows of its own. */
 export function callOf(value: unknown) {
-  const name = functionOf(value) ?? "";
+  const [name = ""] = keysOf(value);
   const argument = valueAt(value, [name]);
   const isPath =
     Array.isArray(argument) &&
@@ -36,15 +36,17 @@ interface CallProps extends AriaAttributes {
   attempt: Attempt;
 }
 
+export const FunctionName = ({ name }: { name: string }) => <code className="function">{name.replace("Fn::", "")}</code>;
+
+/** A function whose argument fits in one box. */
 export function Call({ path, attempt, ...rest }: CallProps) {
   const { outline, edit } = useForm();
-  const { name, argument, isBrief } = callOf(outline.at(path));
+  const { name, argument } = callOf(outline.at(path));
   const save = (value: unknown) => attempt(() => edit(setValue(outline, [...path, name], value)));
   return (
     <div className="call">
-      <code>{name.replace("Fn::", "")}</code>
-      {isBrief &&
-        (Array.isArray(argument) ? (
+<FunctionName name={name} />
+{(Array.isArray(argument) ? (
           <Typed
             {...rest}
             className="control"

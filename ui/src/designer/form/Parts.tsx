@@ -9,6 +9,25 @@ import { matches } from "./values";
 // An object with no more fields than this shows them all.
 export const FEW = 6;
 
+const ARGUMENTS = new Map(Object.entries({
+  "Fn::Sub": ["Text", "Variables"],
+  "Fn::Join": ["Separator", "Values"],
+  "Fn::If": ["Condition", "If true", "If false"],
+  "Fn::Select": ["Index", "List"],
+  "Fn::Split": ["Separator", "Text"],
+  "Fn::FindInMap": ["Mapping", "First key", "Second key"],
+  "Fn::Cidr": ["Block", "Count", "Bits"],
+  join: ["Values", "Separator"],
+  token: ["Text", "Separators", "Index"],
+}));
+
+/** Without what would only repeat its list's or its map's remarks. */
+const itemOf = ({ item, replaces }: Field): Field => ({
+  ...item,
+  description: undefined,
+  replaces: item?.replaces === replaces ? undefined : item?.replaces,
+});
+
 interface PartsProps {
   path: Path;
   field: Field;
@@ -19,12 +38,15 @@ interface PartsProps {
 /** The rows inside a list, a map or a function. */
 export function Parts(props: PartsProps) {
   const { path, field, filter } = props;
-  const value = useForm().outline.at(path);
-  if (functionOf(value)) return <Row path={path} field={{}} label="Of" sort="item" />;
+  const { outline } = useForm();
+  const value = outline.at(path);
+  if (functionOf(value, outline.syntax)) return <Row path={path} field={{}} label="Of" sort="argument" />;
   if (!Array.isArray(value) && (value != null || field.kind !== "list"))
     return <Members {...props} />;
-  // An item's own marks and description would only repeat its list's.
-  const item = { ...field.item, replaces: undefined, description: undefined };
+  const names = ARGUMENTS.get(`${path.at(-1)}`);
+  if (names?.length === itemsOf(value).length)
+    return names.map((name, at) => <Row key={name} path={[...path, at]} field={{}} label={name} sort="argument" />);
+  const item = itemOf(field);
   return (
     <>
       {[...itemsOf(value).keys()].map((at) => (
@@ -43,12 +65,12 @@ export function Parts(props: PartsProps) {
 }
 
 function Members({ path, field, label, filter }: PartsProps) {
-  const { outline, showsAll } = useForm();
+  const { outline, showsAll, edit } = useForm();
   const [value, fields] = [outline.at(path), field.fields ?? {}];
   const [written, declared] = [keysOf(value), Object.keys(fields)];
   const [isWhole, setWhole] = useState(false);
   // A row that is emptied stays, as the user may be typing in it.
-  const [seen, setSeen] = useState(written);
+  const [seen, setSeen] = useState(written.length ? written : declared.slice(0, FEW));
   if (written.some((key) => !seen.includes(key))) setSeen([...seen, ...written]);
 
   const isFound = (key: string) => matches(filter, key, outline.at([...path, key]), fields[key]);
@@ -67,7 +89,7 @@ function Members({ path, field, label, filter }: PartsProps) {
   // A single block of Terraform's may be written without its list.
   if (field.kind === "list" && field.item?.fields)
     return <Members {...{ path, label, filter }} field={field.item} />;
-  const item = { ...field.item, replaces: field.item ? undefined : field.replaces };
+  const item = field.item ? itemOf(field) : { replaces: field.replaces };
   return (
     <>
       {shown.map((key) => (

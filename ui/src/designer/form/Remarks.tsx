@@ -24,6 +24,10 @@ export function Marks({ field: { required, replaces = "never" } }: { field: Fiel
   );
 }
 
+/** Schemas put code between one backtick or two. */
+const withCode = (text: string) =>
+  [...text.split(/`+([^`]+)`+/).entries()].map(([at, part]) => (at % 2 ? <code key={at}>{part}</code> : part));
+
 /** A long description is cut short, and opens. */
 export function About({ field }: { field: Field }) {
   const [text, facts] = [field.description?.trim() ?? "", factsOf(field).join(" · ")];
@@ -33,11 +37,11 @@ export function About({ field }: { field: Field }) {
     <>
       {facts && <p className="note facts-line">{facts}</p>}
       {lead === text && !pattern ? (
-        text && <p className="note">{text}</p>
+        text && <p className="note">{withCode(text)}</p>
       ) : (
         <details className="note about">
-          <summary>{lead || "It must match a pattern."}</summary>
-          {lead !== text && <p>… {text.slice(lead.length - 1)}</p>}
+          <summary>{withCode(lead || "It must match a pattern.")}</summary>
+          {lead !== text && <p>… {withCode(text.slice(lead.length - 1))}</p>}
           {pattern !== undefined && (
             <p>
               Pattern: <code>{`${pattern}`}</code>

@@ -2,7 +2,7 @@ import { useId, useState } from "react";
 import { Icon } from "../../components/Icon";
 import type { Field, Path } from "../model";
 import { removeValue, renameKey, setValue } from "../text/edits";
-import { Call, callOf } from "./Call";
+import { Call, callOf, FunctionName } from "./Call";
 import { Control } from "./Control";
 import { useAttempt, useForm } from "./context";
 import { Parts } from "./Parts";
@@ -18,7 +18,7 @@ interface RowProps {
   field: Field;
   label: string;
   /** The key of an entry is the user's to choose. Only a property goes when it is emptied. */
-  sort: "property" | "entry" | "item";
+  sort: "property" | "entry" | "item" | "argument";
   filter?: string;
 }
 
@@ -29,7 +29,7 @@ export function Row({ path, field, label, sort, filter = "" }: RowProps) {
   const [refusal, attempt] = useAttempt();
   const [chosen, setOpen] = useState<boolean>();
 
-  const shape = shapeOf(value, field);
+  const shape = shapeOf(value, field, outline.syntax);
   const call = shape === "function" ? callOf(value) : undefined;
   const hasParts = call ? !call.isBrief : shape !== "scalar";
   const isOpen = hasParts && (chosen ?? (value !== undefined || !!field.required || !!filter));
@@ -76,11 +76,12 @@ export function Row({ path, field, label, sort, filter = "" }: RowProps) {
         ) : (
           !hasParts && <label htmlFor={id}>{label}</label>
         )}
-        <Marks field={field} />
+        {call && hasParts && <FunctionName name={call.name} />}
+<Marks field={field} />
         <span className="tools">
           <Source {...{ path, field, label, attempt }} />
-          {value !== undefined && (
-            <Tool
+          {value !== undefined && sort !== "argument" && (
+<Tool
               icon="close"
               label={`Remove ${label}`}
               onClick={() => attempt(() => edit(removeValue(outline, path), path))}
@@ -88,7 +89,7 @@ export function Row({ path, field, label, sort, filter = "" }: RowProps) {
           )}
         </span>
       </div>
-      {call && <Call {...control} path={path} attempt={attempt} />}
+      {call?.isBrief && <Call {...control} path={path} attempt={attempt} />}
       {shape === "scalar" && <Control {...control} field={field} value={value} onSave={save} />}
       <div id={`${id}-about`} className="remarks">
         <Faults problems={own} refusal={refusal} />

@@ -26,7 +26,7 @@ export function Source({ path, field, label, attempt }: SourceProps) {
     if (option.resource) return ask({ target: option.resource });
     attempt(() => {
       const value = option.value?.();
-      if (target && functionOf(value) !== "get_property")
+      if (target && functionOf(value, outline.syntax) !== "get_property")
         checkNeed(outline, resource.name, target.name);
       edit(setValue(outline, path, value), path);
     });

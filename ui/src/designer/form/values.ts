@@ -1,12 +1,12 @@
 // Between a value and what is typed for it.
-import type { Field } from "../model";
+import type { Field, Outline } from "../model";
 import { functionOf, isMapping } from "../text/data";
 
 export type Shape = "scalar" | "function" | "list" | "map";
 
 /** What is written decides, since it may not be what the schema asks for. */
-export function shapeOf(value: unknown, { kind }: Field): Shape {
-  if (functionOf(value)) return "function";
+export function shapeOf(value: unknown, { kind }: Field, syntax: Outline["syntax"]): Shape {
+  if (functionOf(value, syntax)) return "function";
   if (Array.isArray(value) || (value == null && kind === "list")) return "list";
   const isMap = isMapping(value) || (value == null && (kind === "map" || kind === "object"));
   return isMap ? "map" : "scalar";
@@ -35,17 +35,18 @@ export function shownValue(value: unknown, field: Field) {
 function range(least: unknown, most: unknown, unit: string) {
   if (least === undefined || (unit && !least))
     return most !== undefined && `at most ${most}${unit}`;
-  return most === undefined ? `at least ${least}${unit}` : `${least} to ${most}${unit}`;
+  if (unit && least === 1 && most === undefined) return "not empty";
+ return most === undefined ? `at least ${least}${unit}` : `${least} to ${most}${unit}`;
 }
 
 /** What the schema says of the values that it takes. */
-export function factsOf({ bounds = {}, default: preset, secret, format }: Field) {
+export function factsOf({ bounds = {}, default: preset, secret }: Field) {
   return [
     range(bounds.minimum, bounds.maximum, ""),
     range(bounds.minLength, bounds.maxLength, " characters"),
     range(bounds.minItems, bounds.maxItems, " in the list"),
     preset != null && `by default ${JSON.stringify(preset)}`,
-    format?.includes("::") && format,
+    
     secret && "secret, so better given by a parameter",
   ].filter((one) => typeof one === "string");
 }

@@ -1,4 +1,4 @@
-import type { Path } from "../model";
+import type { Outline, Path } from "../model";
 
 export type Mapping = Record<string, unknown>;
 
@@ -40,11 +40,13 @@ export function withValue(data: unknown, [step, ...rest]: Path, value: unknown):
   return copy;
 }
 
-const FUNCTION =
-  /^(Ref|Fn::(?!ForEach::).+|get_(input|property|attribute|nodes_of_type)|concat|join|token|tradewind\.(merge|pairs|bytes|each))$/;
+const FUNCTIONS = {
+  cloudformation: /^(Ref|Fn::(?!ForEach::).+)$/,
+  tosca: /^(get_(input|property|attribute|nodes_of_type)|concat|join|token|tradewind\.(merge|pairs|bytes|each))$/,
+};
 
-/** The name of the function that a value is, in either syntax. */
-export function functionOf(value: unknown) {
+/** The name of the function that a value is. */
+export function functionOf(value: unknown, syntax: Outline["syntax"]) {
   const [name, other] = keysOf(value);
-  return name && other === undefined && FUNCTION.test(name) ? name : undefined;
+  return name && other === undefined && FUNCTIONS[syntax].test(name) ? name : undefined;
 }

@@ -26,7 +26,7 @@ export function mentionsIn(template: Template): Mention[] {
   const path: Path = [];
   const visit = (value: unknown, hidden: unknown[]) => {
     if (typeof value !== "object" || !value) return;
-    const name = functionOf(value);
+    const name = functionOf(value, template.syntax);
     if (name) {
       const read = template.syntax === "tosca" ? inToscaFunction : inFunction;
       const inner = read(name, (value as never)[name], [...path]);

@@ -17,7 +17,8 @@ interface Change {
   wanted: unknown;
 }
 
-const isWhole = (value: unknown) => typeof value !== "object" || !value || !!functionOf(value);
+/** It is set as one, and not part by part. */
+const isWhole = (value: unknown) => typeof value !== "object" || !value || !!(functionOf(value, "cloudformation") ?? functionOf(value, "tosca"));
 
 /** Gathers the least edits by which a text comes to hold other data. */
 export class Patch {

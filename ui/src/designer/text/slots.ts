@@ -22,7 +22,7 @@ export const wordsOf = (name: string) =>
 /** Those that it has, and those that it could have without a new item in a list of maps. */
 export function* slotsOf(outline: Outline, field: Field, path: Path, depth = 0): Generator<Slot> {
   const value = outline.at(path);
-  if (depth > MAX_DEPTH || functionOf(value)) return;
+  if (depth > MAX_DEPTH || functionOf(value, outline.syntax)) return;
   if (Array.isArray(value) || field.kind === "list") {
     // Terraform takes a single block without its list.
     const places = Array.isArray(value) ? value.map((_, at) => [...path, at]) : value ? [path] : [];

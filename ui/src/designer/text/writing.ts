@@ -31,11 +31,11 @@ export function scalarText(value: unknown, style: Style, inFlow: boolean, had?: 
 
 /** A function's tag and argument. One tag cannot follow another, and its scalar is always text. */
 function shortForm(value: unknown, style: Style): [string, unknown] | undefined {
-  const name = style.shortTags && functionOf(value);
+  const name = style.shortTags && functionOf(value, "cloudformation");
   if (!name || !isMapping(value) || !/^(Ref|Fn::\w+)$/.test(name)) return undefined;
   const argument = value[name];
   const fits = typeof argument === "string" || (typeof argument === "object" && argument);
-  return fits && !functionOf(argument) ? [`!${name.replace("Fn::", "")}`, argument] : undefined;
+  return fits && !functionOf(argument, "cloudformation") ? [`!${name.replace("Fn::", "")}`, argument] : undefined;
 }
 
 /** With a key for each entry of a map. */
@@ -100,7 +100,7 @@ function briefText(value: unknown, style: Style) {
 const isSpread = (value: unknown, style: Style) =>
   entriesIn(value).length > 0 &&
   !shortForm(value, style) &&
-  !(style.pairs && functionOf(value) && briefText(value, style));
+  !(style.pairs && functionOf(value, "tosca") && briefText(value, style));
 
 /** What follows a dash that stands at `indent`, and any anchor after the dash. */
 export function itemText(value: unknown, style: Style, indent: string, hasAnchor = false) {
