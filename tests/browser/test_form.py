@@ -83,7 +83,7 @@ def test_typing_reaches_the_text_and_keeps_its_place(admin):
     form.field("QueueName").fill("n")
     expect(form.designer.text).to_contain_text('QueueName: "n"  # as billing')
     form.keyboard.type("ew")
-    expect(form.designer.text).to_contain_text('"new"')
+    expect(form.designer.text).to_contain_text("QueueName: new  # as billing")
     expect(form.field("QueueName")).to_be_focused()
     form.designer.button("Undo").click()
     expect(form.field("QueueName")).to_have_value("n")

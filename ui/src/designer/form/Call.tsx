@@ -36,7 +36,9 @@ interface CallProps extends AriaAttributes {
   attempt: Attempt;
 }
 
-export const FunctionName = ({ name }: { name: string }) => <code className="function">{name.replace("Fn::", "")}</code>;
+export const FunctionName = ({ name }: { name: string }) => (
+  <code className="function">{name.replace("Fn::", "")}</code>
+);
 
 /** A function whose argument fits in one box. */
 export function Call({ path, attempt, ...rest }: CallProps) {
@@ -45,18 +47,18 @@ export function Call({ path, attempt, ...rest }: CallProps) {
   const save = (value: unknown) => attempt(() => edit(setValue(outline, [...path, name], value)));
   return (
     <div className="call">
-<FunctionName name={name} />
-{(Array.isArray(argument) ? (
-          <Typed
-            {...rest}
-            className="control"
-            isName
-            value={argument.join(SEPARATORS[name])}
-            onSave={(text) => save(stepsOf(text, name))}
-          />
-        ) : (
-          <Control {...rest} field={{ kind: "text" }} value={argument} onSave={save} />
-        ))}
+      <FunctionName name={name} />
+      {Array.isArray(argument) ? (
+        <Typed
+          {...rest}
+          className="control"
+          isName
+          value={argument.join(SEPARATORS[name])}
+          onSave={(text) => save(stepsOf(text, name))}
+        />
+      ) : (
+        <Control {...rest} field={{ kind: "text" }} value={argument} onSave={save} />
+      )}
     </div>
   );
 }

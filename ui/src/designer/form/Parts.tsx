@@ -9,17 +9,19 @@ import { matches } from "./values";
 // An object with no more fields than this shows them all.
 export const FEW = 6;
 
-const ARGUMENTS = new Map(Object.entries({
-  "Fn::Sub": ["Text", "Variables"],
-  "Fn::Join": ["Separator", "Values"],
-  "Fn::If": ["Condition", "If true", "If false"],
-  "Fn::Select": ["Index", "List"],
-  "Fn::Split": ["Separator", "Text"],
-  "Fn::FindInMap": ["Mapping", "First key", "Second key"],
-  "Fn::Cidr": ["Block", "Count", "Bits"],
-  join: ["Values", "Separator"],
-  token: ["Text", "Separators", "Index"],
-}));
+const ARGUMENTS = new Map(
+  Object.entries({
+    "Fn::Sub": ["Text", "Variables"],
+    "Fn::Join": ["Separator", "Values"],
+    "Fn::If": ["Condition", "If true", "If false"],
+    "Fn::Select": ["Index", "List"],
+    "Fn::Split": ["Separator", "Text"],
+    "Fn::FindInMap": ["Mapping", "First key", "Second key"],
+    "Fn::Cidr": ["Block", "Count", "Bits"],
+    join: ["Values", "Separator"],
+    token: ["Text", "Separators", "Index"],
+  }),
+);
 
 /** Without what would only repeat its list's or its map's remarks. */
 const itemOf = ({ item, replaces }: Field): Field => ({
@@ -40,12 +42,15 @@ export function Parts(props: PartsProps) {
   const { path, field, filter } = props;
   const { outline } = useForm();
   const value = outline.at(path);
-  if (functionOf(value, outline.syntax)) return <Row path={path} field={{}} label="Of" sort="argument" />;
+  if (functionOf(value, outline.syntax))
+    return <Row path={path} field={{}} label="Of" sort="argument" />;
   if (!Array.isArray(value) && (value != null || field.kind !== "list"))
     return <Members {...props} />;
   const names = ARGUMENTS.get(`${path.at(-1)}`);
   if (names?.length === itemsOf(value).length)
-    return names.map((name, at) => <Row key={name} path={[...path, at]} field={{}} label={name} sort="argument" />);
+    return names.map((name, at) => (
+      <Row key={name} path={[...path, at]} field={{}} label={name} sort="argument" />
+    ));
   const item = itemOf(field);
   return (
     <>
@@ -123,11 +128,9 @@ function Members({ path, field, label, filter }: PartsProps) {
         <button
           type="button"
           className="more"
-          onClick={(event) => {
+          onClick={() => {
             setWhole(true);
-            event.currentTarget.parentElement
-              ?.querySelector("button")
-              ?.focus({ preventScroll: true });
+            edit([], [...path, declared.find((key) => !isShown(key)) ?? ""]);
           }}
         >
           Show {declared.length - shown.length} more

@@ -26,7 +26,9 @@ export function Marks({ field: { required, replaces = "never" } }: { field: Fiel
 
 /** Schemas put code between one backtick or two. */
 const withCode = (text: string) =>
-  [...text.split(/`+([^`]+)`+/).entries()].map(([at, part]) => (at % 2 ? <code key={at}>{part}</code> : part));
+  [...text.split(/`+([^`]+)`+/).entries()].map(([at, part]) =>
+    at % 2 ? <code key={at}>{part}</code> : part,
+  );
 
 /** A long description is cut short, and opens. */
 export function About({ field }: { field: Field }) {

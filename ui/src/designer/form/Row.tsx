@@ -77,11 +77,11 @@ export function Row({ path, field, label, sort, filter = "" }: RowProps) {
           !hasParts && <label htmlFor={id}>{label}</label>
         )}
         {call && hasParts && <FunctionName name={call.name} />}
-<Marks field={field} />
+        <Marks field={field} />
         <span className="tools">
           <Source {...{ path, field, label, attempt }} />
           {value !== undefined && sort !== "argument" && (
-<Tool
+            <Tool
               icon="close"
               label={`Remove ${label}`}
               onClick={() => attempt(() => edit(removeValue(outline, path), path))}

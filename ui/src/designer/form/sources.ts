@@ -50,7 +50,10 @@ export function sourcesOf(outline: Outline, own: Resource, field: Field, value: 
       : [["A plain value", field]];
   return [
     ...shapes
-      .filter(([, one]) => shapeOf(undefined, one, outline.syntax) !== shapeOf(value, field, outline.syntax))
+      .filter(
+        ([, one]) =>
+          shapeOf(undefined, one, outline.syntax) !== shapeOf(value, field, outline.syntax),
+      )
       .map(([name, one]) => option(name, "Written here", () => placeholderOf(one))),
     ...outline.parameters.map(parameter(isTosca ? "Input" : "Parameter")),
     ...outline.resources

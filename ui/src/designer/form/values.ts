@@ -36,7 +36,7 @@ function range(least: unknown, most: unknown, unit: string) {
   if (least === undefined || (unit && !least))
     return most !== undefined && `at most ${most}${unit}`;
   if (unit && least === 1 && most === undefined) return "not empty";
- return most === undefined ? `at least ${least}${unit}` : `${least} to ${most}${unit}`;
+  return most === undefined ? `at least ${least}${unit}` : `${least} to ${most}${unit}`;
 }
 
 /** What the schema says of the values that it takes. */
@@ -46,7 +46,7 @@ export function factsOf({ bounds = {}, default: preset, secret }: Field) {
     range(bounds.minLength, bounds.maxLength, " characters"),
     range(bounds.minItems, bounds.maxItems, " in the list"),
     preset != null && `by default ${JSON.stringify(preset)}`,
-    
+
     secret && "secret, so better given by a parameter",
   ].filter((one) => typeof one === "string");
 }

@@ -42,7 +42,8 @@ export function withValue(data: unknown, [step, ...rest]: Path, value: unknown):
 
 const FUNCTIONS = {
   cloudformation: /^(Ref|Fn::(?!ForEach::).+)$/,
-  tosca: /^(get_(input|property|attribute|nodes_of_type)|concat|join|token|tradewind\.(merge|pairs|bytes|each))$/,
+  tosca:
+    /^(get_(input|property|attribute|nodes_of_type)|concat|join|token|tradewind\.(merge|pairs|bytes|each))$/,
 };
 
 /** The name of the function that a value is. */

@@ -18,7 +18,10 @@ interface Change {
 }
 
 /** It is set as one, and not part by part. */
-const isWhole = (value: unknown) => typeof value !== "object" || !value || !!(functionOf(value, "cloudformation") ?? functionOf(value, "tosca"));
+const isWhole = (value: unknown) =>
+  typeof value !== "object" ||
+  !value ||
+  !!(functionOf(value, "cloudformation") ?? functionOf(value, "tosca"));
 
 /** Gathers the least edits by which a text comes to hold other data. */
 export class Patch {
@@ -70,8 +73,9 @@ export class Patch {
           ? !wanted.includes("\n")
           : !node.tag && typeof wanted !== "object";
       if (!isBrief || node.start === node.to || "|>".includes(node.style || " ")) return false;
-      // A placeholder's quotes say nothing of the author's taste.
-      const kept = old === "" ? "" : node.style;
+      // Quotes that neither value needs are the author's taste.
+      const isPlain = (value: unknown) => scalarText(value, this.#style, inFlow) === value;
+      const kept = !isPlain(old) && isPlain(wanted) ? "" : node.style;
       this.edits.push(
         splice(this.#text, node.start, node.to, scalarText(wanted, this.#style, inFlow, kept)),
       );

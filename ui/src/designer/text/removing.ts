@@ -69,5 +69,7 @@ export function disconnect(outline: Outline, line: Line) {
 /** The outermost function around a mention. Each branch of an `If` stands by itself. */
 function expressionOf({ at, syntax }: Outline, { whole }: Link, depth: number) {
   const around = whole.map((_, end) => whole.slice(0, end)).slice(depth + 1);
-  return around.find((path) => ![undefined, "Fn::If"].includes(functionOf(at(path), syntax))) ?? whole;
+  return (
+    around.find((path) => ![undefined, "Fn::If"].includes(functionOf(at(path), syntax))) ?? whole
+  );
 }

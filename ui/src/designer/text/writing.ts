@@ -35,7 +35,9 @@ function shortForm(value: unknown, style: Style): [string, unknown] | undefined 
   if (!name || !isMapping(value) || !/^(Ref|Fn::\w+)$/.test(name)) return undefined;
   const argument = value[name];
   const fits = typeof argument === "string" || (typeof argument === "object" && argument);
-  return fits && !functionOf(argument, "cloudformation") ? [`!${name.replace("Fn::", "")}`, argument] : undefined;
+  return fits && !functionOf(argument, "cloudformation")
+    ? [`!${name.replace("Fn::", "")}`, argument]
+    : undefined;
 }
 
 /** With a key for each entry of a map. */
