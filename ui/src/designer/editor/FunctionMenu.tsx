@@ -18,9 +18,10 @@ function valuePlace(view: EditorView) {
   if (/^:\s?$/.test(view.state.sliceDoc(to - 1, to + 1)))
     view.dispatch({ changes: { from: to, insert: " " }, selection: { anchor: to + 1 } });
   const place = placeAt(view.state, view.state.selection.main.to);
-  const isValue = place?.path.length && !place.hasColon && place.role !== "tag";
+  if (!place?.path.length || place.hasColon || place.role === "tag") return undefined;
+  const isAmongKeys = place.keysAt(place.path).length > 0;
   // A function takes the value's place, which is too much to lose of a script.
-  return isValue && !place.text.includes("\n") ? place : undefined;
+  return isAmongKeys || place.text.includes("\n") ? undefined : place;
 }
 
 const focusFirst = (menu: HTMLElement | null) => menu?.querySelector("button")?.focus();

@@ -8,7 +8,7 @@ export interface Card {
   description?: string | undefined;
 }
 
-const MOST_VALUES = 20;
+const MOST_VALUES = 12;
 const KINDS = { boolean: "true or false", any: "any value" };
 const CHANGES = {
   always: "A change replaces the resource",
@@ -57,8 +57,14 @@ export function cardOfType(title: string, type: ResourceType | undefined): Card 
 
 export function drawn({ title, facts, description }: Card) {
   const card = element("div", "card");
-  card.append(element("b", "", title), element("p", "facts", facts.filter(Boolean).join("\n")));
-  if (description) card.append(element("p", "", description));
+  if (title) card.append(element("b", "", title));
+  card.append(element("p", "facts", facts.filter(Boolean).join("\n")));
+  // AWS's descriptions put code between backticks.
+  const parts = description?.split(/``?([^`\n]+)``?/);
+  if (parts?.some(Boolean))
+    card
+      .appendChild(element("p", "description"))
+      .append(...parts.map((part, at) => (at % 2 ? element("code", "", part) : part)));
   return card;
 }
 

@@ -1,5 +1,6 @@
 // CodeMirror would rewrite every line's ending. Here only LF ends a line, so a CR and a byte order
 // mark stay in the document as characters, which are hidden and which the user cannot reach.
+import { toggleComment } from "@codemirror/commands";
 import {
   type ChangeSpec,
   EditorSelection,
@@ -30,6 +31,7 @@ export function keepingEndings(text: string): Extension {
     EditorState.transactionFilter.of((edit) => withWholeEndings(edit, usesReturns)),
     hiding,
     steppingOver,
+    commenting,
   ];
 }
 
@@ -87,6 +89,18 @@ const steppingOver = Prec.high(
     })),
   ),
 );
+
+/** CodeMirror's command does not say that the user made its change, which would go unmended. */
+const commenting = keymap.of([
+  {
+    key: "Mod-/",
+    run: (view) =>
+      toggleComment({
+        state: view.state,
+        dispatch: ({ changes }) => view.dispatch({ changes, userEvent: "input" }),
+      }),
+  },
+]);
 
 const hidden = new MatchDecorator({ regexp: /\r$|^\ufeff/g, decoration: Decoration.replace({}) });
 

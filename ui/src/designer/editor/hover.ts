@@ -1,12 +1,14 @@
+import { StateEffect, StateField } from "@codemirror/state";
 import {
-  activateHover,
   closeHoverTooltips,
   EditorView,
   hasHoverTooltips,
   hoverTooltip,
   keymap,
+  showTooltip,
   type Tooltip,
 } from "@codemirror/view";
+import type { Span } from "../model";
 import { type Card, drawn } from "./cards";
 import { choicesAt } from "./choices";
 import { FUNCTIONS, snippetOf, type TemplateFunction } from "./functions";
@@ -34,35 +36,51 @@ async function explained(view: EditorView, at: number) {
   return called && { place, card: cardOfFunction(called) };
 }
 
-const documentation = hoverTooltip(
-  async (view, at): Promise<Tooltip | null> => {
-    const found = await explained(view, at);
-    if (!found) return null;
-    const { from, to } = found.place;
-    return { pos: from, end: to, create: () => ({ dom: drawn(found.card) }) };
+const tooltipOf = ({ from, to }: Span, card: Card): Tooltip => ({
+  pos: from,
+  end: to,
+  create: () => ({ dom: drawn(card) }),
+});
+
+async function explainAtPointer(view: EditorView, at: number) {
+  const found = await explained(view, at);
+  return found ? tooltipOf(found.place, found.card) : null;
+}
+
+const setAsked = StateEffect.define<Tooltip | null>();
+
+/** The card that was asked for by key. */
+const asked = StateField.define<Tooltip | null>({
+  create: () => null,
+  update(shown, { effects, docChanged, selection }) {
+    const effect = effects.find((one) => one.is(setAsked));
+    return effect ? effect.value : docChanged || selection ? null : shown;
   },
-  { hideOnChange: true },
-);
+  provide: (field) => showTooltip.from(field),
+});
 
 function explainAtCursor(view: EditorView) {
-  const { head } = view.state.selection.main;
-  activateHover(view, head, 1, { until: (one) => one.docChanged || !!one.selection });
-  void explained(view, head).then((found) => {
-    const { title, facts = [], description } = found?.card ?? { title: "No documentation here" };
-    const said = [title, ...facts, description].filter(Boolean).join(". ");
-    view.dispatch({ effects: EditorView.announce.of(said) });
+  const { doc, selection } = view.state;
+  void explained(view, selection.main.head).then((found) => {
+    if (view.state.doc !== doc || !view.state.selection.eq(selection)) return;
+    const card = found?.card ?? { title: "", facts: ["Nothing is known about this word"] };
+    const said = [card.title, ...card.facts, card.description].filter(Boolean).join(". ");
+    const tooltip = tooltipOf(found?.place ?? selection.main, card);
+    view.dispatch({ effects: [setAsked.of(tooltip), EditorView.announce.of(said)] });
   });
   return true;
 }
 
 function close(view: EditorView) {
-  if (!hasHoverTooltips(view.state)) return false;
-  view.dispatch({ effects: closeHoverTooltips });
+  if (!view.state.field(asked) && !hasHoverTooltips(view.state)) return false;
+  view.dispatch({ effects: [setAsked.of(null), closeHoverTooltips] });
   return true;
 }
 
 export const explaining = [
-  documentation,
+  hoverTooltip(explainAtPointer, { hideOnChange: true }),
+  asked,
+  EditorView.focusChangeEffect.of((state) => state.field(asked) && setAsked.of(null)),
   keymap.of([
     { key: "F1", run: explainAtCursor },
     { key: "Escape", run: close },
