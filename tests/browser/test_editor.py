@@ -12,7 +12,6 @@ from tests.support.fleet import Fleet
 from tradewind.sandbox.fleet import Sandbox
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=5000)
 
 CURSOR, BOM = "‸", "\ufeff"
 START = f"""\

@@ -28,8 +28,8 @@ const isLoop = (step: unknown) => `${step}`.startsWith("Fn::ForEach::");
 const withoutLoops = (path: Path) =>
   path.filter((step, at) => !isLoop(step) && !(step === 2 && isLoop(path[at - 1])));
 
-export const syntaxOf = (text: string): Outline["syntax"] =>
-  /^[\s{"]*tosca_definitions_version\b/m.test(text) ? "tosca" : "cloudformation";
+const syntaxOf = (text: string): Outline["syntax"] =>
+  /tosca_definitions_version["']?[ \t]*:/.test(text) ? "tosca" : "cloudformation";
 
 /** Undefined in a comment, and straight after a value that is closed. */
 export function placeAt(state: EditorState, cursor: number): Place | undefined {
