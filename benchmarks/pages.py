@@ -19,7 +19,13 @@ from tradewind import open_files
 from tradewind.sandbox.fleet import Sandbox
 from tradewind.sandbox.simulator import Behaviour, simulate
 
-TARGETS = {"slowest_page_s": 1, "search_p99_ms": 100, "change_visible_s": 1}
+TARGETS = {
+    "slowest_page_s": 1,
+    "search_p99_ms": 100,
+    "change_visible_s": 1,
+    "designer_open_s": 1,
+    "designer_completion_ms": 100,
+}
 # With a Deployment for each of its 14 placements, a cluster has a hundred.
 RESOURCES = 86
 
@@ -99,14 +105,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clusters", type=int, default=10_000)
     parser.add_argument("--postgresql", action="store_true")
+    parser.add_argument("--only-designer", action="store_true", help="it needs no fleet")
     options = parser.parse_args()
     open_files.raise_limit()
     logging.disable(logging.WARNING)
     gc.disable()
     with ExitStack() as stack:
         sandbox = start("postgresql" if options.postgresql else "sqlite", stack)
-        found = uvloop.run(measure(sandbox, options.clusters))
-    print(json.dumps(found | {"missed": [n for n, most in TARGETS.items() if found[n] > most]}))
+        api = sandbox.api
+        found = uvloop.run(from_outside("pages_designer.py", api.server, token=api.token))
+        if not options.only_designer:
+            found |= uvloop.run(measure(sandbox, options.clusters))
+    missed = [name for name in found if name in TARGETS and found[name] > TARGETS[name]]
+    print(json.dumps(found | {"missed": missed}))
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ class Drafting:
 
     def new(self, title="CloudFormation in YAML"):
         self.page.goto("/designer")
-        self.page.get_by_role("button", name=title).click()
+        self.region("New template").get_by_role("button", name=title).click()
         return self.checked()
 
     def example(self, name):

@@ -1,6 +1,8 @@
 """Pictures of every page, in both themes, on a made-up fleet.
 
 python -m tests.browser.screenshots FOLDER [NAME...]
+
+A name is that of one of the fleet's pages, or `pipelines` or `stacks` for all of theirs.
 """
 
 import asyncio
@@ -11,12 +13,13 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from tests.browser import scenery
+from tests.browser import scenery, screenshots_stacks, workshop
 from tests.browser.chromium import Tab, launched
 from tests.support.crowd import simulated
 from tests.support.fleet import Fleet
 from tests.support.site import Site
 from tradewind.sandbox.fleet import Sandbox
+from tradewind.sandbox.kubectl import Kubectl
 
 REGIONS = {"dublin": 64, "frankfurt": 80, "oregon": 72, "sydney": 36, "virginia": 96}
 TEAMS = {
@@ -149,34 +152,83 @@ def add_present(fleet, crowd, site, services):
     return {"rollout": baking, "approval": waiting, "rolled-back": failed}
 
 
-def take(api, addresses, folder):
+def take(api, folder, states, window=WINDOW):
+    """`states(tab, theme)` yields a name whenever the page is worth a picture."""
     with launched() as browser:
         for theme in ("light", "dark"):
-            tab = Tab(browser, api.server, color_scheme=theme, viewport=WINDOW)
+            tab = Tab(browser, api.server, color_scheme=theme, viewport=window)
             tab.open("/sign-in")
             tab.page.screenshot(path=folder / f"sign-in-{theme}.png")
-            tab.sign_in(api)
-            for name, address in addresses.items():
-                tab.open(address)
-                tab.page.get_by_role("status").filter(has_text="Live").wait_for()
+            for name in states(tab.sign_in(api), theme):
+                tab.settled()
+                tab.page.locator(".live", has_text="Live").wait_for(state="attached")
+                tab.page.wait_for_timeout(500)  # the canvas glides
                 tab.page.screenshot(path=folder / f"{name}-{theme}.png")
             tab.page.close()
             assert not tab.complaints, tab.complaints
 
 
+def visiting(addresses):
+    def states(tab, _):
+        for name, address in addresses.items():
+            tab.open(address)
+            yield name
+
+    return states
+
+
+def of_the_fleet(fleet, folder, names):
+    with Site() as site, simulated(fleet.api, resources=20) as crowd:
+        rollouts = add_present(fleet, crowd, site, add_history(fleet, crowd))
+        addresses = scenery.addresses(
+            cluster="virginia-12",
+            service="checkout",
+            version="2.4.0",
+            group="prod",
+            rollouts=rollouts,
+        )
+        take(fleet.api, folder, visiting({name: addresses[name] for name in names or addresses}))
+
+
+def of_pipelines(fleet, folder, _):
+    with workshop.opened(fleet) as shop:
+        name = shop.pipeline(name="storefront")
+        waiting = shop.to_approval(name, title="Ship the new basket?")
+        run = shop.push(name, ["de", "es", "fr", "ja"])
+        shop.finish(run, "build")
+        shop.finish(run, "translate", 0)
+        shop.finish(run, "translate", 1, "failed", message="The glossary is missing")
+        addresses = {
+            **{page: f"/{page}" for page in ("pipelines", "runs", "events")},
+            "pipeline": f"/pipelines/{name}",
+            "pipeline-source": f"/pipelines/{name}?tab=source",
+            "run": f"/runs/{run['id']}?step=translate",
+            "run-approval": f"/runs/{waiting['id']}",
+            "event": f"/events/{run['event_id']}",
+            "run-figures": "/figures/pipelines",
+        }
+        take(fleet.api, folder, visiting(addresses))
+
+
+def of_stacks(fleet, folder, _):
+    cluster = Kubectl(*fleet.sandbox.start_clusters(1))
+    fleet.join("eu-1", cluster)
+
+    def states(tab, theme):
+        yield from screenshots_stacks.editing(tab)
+        stack = {"light": "shop", "dark": "blog"}[theme]
+        yield from screenshots_stacks.launching(tab, fleet.api, cluster, stack)
+
+    take(fleet.api, folder, states, WINDOW | {"height": 900})
+
+
 def main(folder, *names):
-    with Sandbox() as sandbox, Site() as site:
-        fleet = Fleet(sandbox, sandbox.start_server())
-        with simulated(fleet.api, resources=20) as crowd:
-            rollouts = add_present(fleet, crowd, site, add_history(fleet, crowd))
-            addresses = scenery.addresses(
-                cluster="virginia-12",
-                service="checkout",
-                version="2.4.0",
-                group="prod",
-                rollouts=rollouts,
-            )
-            take(fleet.api, {name: addresses[name] for name in names or addresses}, Path(folder))
+    sets = {"pipelines": of_pipelines, "stacks": of_stacks}
+    pages = [name for name in names if name not in sets]
+    chosen = [sets[name] for name in sets if name in names or not names]
+    for take_set in [of_the_fleet, *chosen] if pages or not names else chosen:
+        with Sandbox() as sandbox:
+            take_set(Fleet(sandbox, sandbox.start_server()), Path(folder), pages)
 
 
 if __name__ == "__main__":

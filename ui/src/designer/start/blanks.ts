@@ -15,7 +15,7 @@ export const BLANKS = [
   },
   {
     title: "TOSCA",
-    about: "An application, as nodes and their requirements",
+    about: "Nodes and their requirements",
     name: "topology.yaml",
     text: `tosca_definitions_version: tosca_simple_yaml_1_3
 description: A new stack

@@ -10,7 +10,7 @@ interface JointChoiceProps {
 export function JointChoice({ choosing: { from, to, joints }, onClose }: JointChoiceProps) {
   const question = `How does ${from} use ${to}?`;
   return (
-    <Dialog label={question} onClose={() => onClose()}>
+    <Dialog hasForm label={question} onClose={() => onClose()}>
       <h2>{question}</h2>
       <div className="joints">
         {joints.map((joint) => (

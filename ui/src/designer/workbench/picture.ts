@@ -2,6 +2,7 @@ import type { Text } from "@codemirror/state";
 import type { Schema } from "../../api/types";
 import type { Box, Line } from "../../canvas/picture";
 import type { Outline } from "../model";
+import { OBJECT } from "../palette/starters";
 import { finderOf } from "../text/resources";
 
 export type Problem = Schema<"TemplateProblem">;
@@ -36,7 +37,11 @@ export function unwritten(outline: Outline | undefined, checked: Checked[]) {
 
 export function graphOf(outline: Outline | undefined, more: ReturnType<typeof unwritten>) {
   const boxes = new Map<string, Box>();
-  for (const { name, type, nested } of [...(outline?.resources ?? []), ...more.resources]) {
+  const written = (outline?.resources ?? []).map((one) => {
+    const kind = one.type === OBJECT && outline?.at([...one.propertiesPath, "Manifest", "kind"]);
+    return typeof kind === "string" ? { ...one, type: `Kubernetes ${kind}` } : one;
+  });
+  for (const { name, type, nested } of [...written, ...more.resources]) {
     if (!boxes.has(name)) boxes.set(name, { name, type, opens: !!nested });
   }
   const implied = more.lines.filter(({ from, to }) => boxes.has(from) && boxes.has(to));
