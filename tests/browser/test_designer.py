@@ -435,16 +435,16 @@ def valid_samples():
 @pytest.mark.corpus
 @pytest.mark.timeout(1200)
 def test_each_valid_sample_of_aws_opens_and_saves_unchanged(designer, capsys):
-    page, count = designer.page, 0
+    page, samples = designer.page, list(valid_samples())
     page.add_init_script(NO_FILE_ACCESS)
     page.goto("/designer")
-    for count, (path, resources) in enumerate(valid_samples(), 1):
+    for path, resources in samples:
         designer.choose({path.name: path.read_bytes()})
         expect(designer.boxes.first, str(path)).to_be_visible()
         if b"Fn::ForEach" not in path.read_bytes():
             expect(page.locator(".canvas")).to_contain_text(f"{len(resources)} resource")
         assert designer.downloaded("Save") == path.read_bytes(), path
         page.get_by_role("link", name="Designer").click()
-    assert count > 100
+    assert len(samples) > 100
     with capsys.disabled():
-        print(f"\n{count} templates were opened and saved unchanged")
+        print(f"\n{len(samples)} templates were opened and saved unchanged")

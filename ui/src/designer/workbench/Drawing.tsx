@@ -1,4 +1,4 @@
-import { memo, useCallback, useMemo, useState } from "react";
+import { memo, useCallback, useLayoutEffect, useMemo, useState } from "react";
 import { Canvas as UnsparingCanvas } from "../../canvas/Canvas";
 import type { Editing } from "../../canvas/picture";
 import type { States } from "../../pages/stacks/Launch";
@@ -25,6 +25,10 @@ export function Drawing({ project, navigation, check, states, actions }: Drawing
   const { boxes, lines, checked } = useGraph(project, sheet, check, states);
   const [missing, setMissing] = useState<{ file: string; trail: Crumb[] }>();
   const { places, reading } = sheet;
+  const isGone = selected !== undefined && !boxes.some(({ name }) => name === selected);
+  useLayoutEffect(() => {
+    if (isGone) select(undefined);
+  }, [isGone, select]);
   const editing = useMemo(
     (): Editing => ({
       places,

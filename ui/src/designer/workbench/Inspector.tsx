@@ -32,7 +32,7 @@ export const Inspector = memo(function Inspector(props: InspectorProps) {
         </Empty>
       ) : (
         <Empty icon="config" title="No resource is selected">
-          Choose one on the canvas or in the text, to see its properties here.
+          Choose one on the canvas or in the text.
         </Empty>
       )}
     </section>

@@ -33,8 +33,7 @@ export function Notices({ project, isBroken, failure, onDismiss }: NoticesProps)
       )}
       {isBroken && (
         <Banner tone="warn" icon="warning" role="status">
-          The text does not parse. Until it does, the canvas keeps its last picture and takes no
-          edits.
+          The text does not parse, so this is its last picture, and takes no edits.
         </Banner>
       )}
       {failure && (

@@ -6,7 +6,7 @@ import type { Check } from "../project/checking";
 import type { Actions } from "./actions";
 import { Inspector } from "./Inspector";
 import type { Navigation } from "./navigation";
-import { resourceAt } from "./picture";
+import { offsetOf, resourceAt } from "./picture";
 import { Split } from "./Split";
 
 interface WritingProps {
@@ -32,7 +32,14 @@ export function Writing({ navigation, check, types, actions }: WritingProps) {
     if (!transactions.some((one) => one.selection)) return;
     sheet.onceRead(() => {
       const { reading, state } = sheet;
-      if (!reading.isBroken) select(resourceAt(reading.outline, state.selection.main.head)?.name);
+      const { head } = state.selection.main;
+      const line = state.doc.lineAt(head);
+      // A blank line is most often one that is about to be typed in.
+      if (reading.isBroken || !line.text.trim()) return;
+      const found =
+        resourceAt(reading.outline, head) ??
+        resourceAt(reading.outline, offsetOf(state.doc, line.number));
+      select(found?.name);
     });
   };
   const text = (
