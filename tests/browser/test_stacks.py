@@ -14,6 +14,7 @@ from toy_driver import World
 from tests.browser.chromium import launched
 from tests.browser.scenery import MARKUP
 from tests.support.fleet import Fleet, eventually
+from tests.support.site import Site
 from tests.support.toys import lend_to_servers, ref, template, toy
 from tradewind.sandbox.fleet import Sandbox
 
@@ -287,10 +288,17 @@ def test_the_canvas_is_edited_by_keyboard_and_nothing_else_moves(stack, admin):
     press(admin, "Escape")
     pick(admin, "c", "Log")
     expect(wire(admin, "App", "Log")).to_have_count(1)
+    admin.page.get_by_role("combobox", name="Search types").fill("AWS::SQS::Queue")
+    press(admin, "Enter")
+    expect(box(admin, "Queue")).to_be_in_viewport()
     assert places(admin, before) == before
 
+    canvas(admin).focus()
+    pick(admin, "f", "App")
     press(admin, "Shift+ArrowDown")
     assert {name for name, at in places(admin, before).items() if at != before[name]} == {"App"}
+    admin.button("Undo").click()
+    assert places(admin, before) == before
     admin.button("Arrange automatically").click()
     expect(box(admin, "Log")).to_have_attribute("style", re.compile(r"translate\(0px, ?0px\)"))
     assert not admin.barriers()
@@ -410,3 +418,20 @@ def test_a_member_of_two_teams_chooses_the_owner(world, stack, tab):
     go(tab, "Open the stack")
     expect(tab.heading(copy)).to_be_visible()
     expect(tab.main).to_contain_text("Owned by team:search")
+
+
+def test_a_connection_is_asked_for_where_several_suit(world, stack, admin):
+    stack.apply(template(Net=toy()))
+    keys = {"region": "eu-west-1", "accessKeyId": "dummy-key", "secretAccessKey": "dummy-secret"}
+    with Site() as site:
+        names = [world.fleet.connection("aws", site.url, aws=keys) for _ in range(2)]
+        edit(admin, stack)
+        admin.page.get_by_role("combobox", name="Search types").fill("AWS::SQS::Queue")
+        press(admin, "Enter")
+        admin.button("Launch").click()
+        admin.button("Plan").click()
+        expect(status(admin)).to_contain_text("which one is for AWS::SQS::Queue")
+        assert not admin.barriers()
+        admin.main.get_by_label(names[1]).check()
+        admin.button("Plan").click()
+        expect(change(admin, "Queue")).to_contain_text("Create")

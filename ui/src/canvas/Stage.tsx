@@ -8,7 +8,7 @@ import {
 import { type DragEvent, type Ref, useMemo, useState } from "react";
 import { unique } from "../lib/collections";
 import type { Controls } from "./controls";
-import { areaOf, BOX, boxAt, overlap } from "./geometry";
+import { areaOf, BOX, boxAt, grown, overlap } from "./geometry";
 import { press } from "./keys";
 import { DRAGGED, type Point } from "./picture";
 import { type BoxNode, nodeOf, ResourceBox } from "./ResourceBox";
@@ -113,10 +113,13 @@ export function Stage({ ref, title, controls }: Props) {
       onDragOver={onDragOver}
       onDrop={onDrop}
     >
-      {!isSketch && <Background gap={24} />}
+      {!isSketch && <Background gap={24} size={1.6} />}
       <ViewportPortal>
         <svg className="underlay" aria-hidden="true">
           {isSketch && <Sketch boxes={boxes} />}
+          {isSketch && selected && (
+            <rect className="spot" {...grown(areaOf(selected), view.width / 80)} />
+          )}
           {isAimed && (
             <Wiring
               wires={wires}

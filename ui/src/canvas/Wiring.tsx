@@ -31,8 +31,9 @@ export function Wiring({ wires, boxes, view, selected, onSelect }: Props) {
     .slice(0, MOST_WIRES)
     .map(({ wire, start, end }) => ({ wire, ...courseOf(start, end, boxes) }))
     .reverse();
-  const lit = drawn.filter(({ wire }) => isLit(wire));
-  const looks = grouped(drawn, ({ wire }) => `wire ${wire.kind} ${isLit(wire) ? "lit" : ""}`);
+  const labelled = drawn.filter(({ wire }) => isLit(wire) && wire.to !== selected);
+  const rest = selected && drawn.length > MOST_LABELS ? "faint" : "";
+  const looks = grouped(drawn, ({ wire }) => `wire ${wire.kind} ${isLit(wire) ? "lit" : rest}`);
   return (
     <>
       {[...looks].map(([look, alike]) => (
@@ -51,8 +52,8 @@ export function Wiring({ wires, boxes, view, selected, onSelect }: Props) {
           onClick={() => onSelect(wire)}
         />
       ))}
-      {lit.length <= MOST_LABELS &&
-        lit.map(({ wire, middle }) => (
+      {labelled.length <= MOST_LABELS &&
+        labelled.map(({ wire, middle }) => (
           <text key={wire.key} {...middle}>
             {some(unique(wire.lines.filter(({ label }) => label).map(labelOf)), 2)}
           </text>

@@ -16,7 +16,7 @@ interface Slot {
 
 /** So that the whole is somewhat wider than it is high. */
 const columnsFor = (boxes: number) => Math.ceil(Math.sqrt(boxes * 0.7));
-const FEWEST_IN_A_ROW = 5;
+const FEWEST_IN_A_ROW = 7;
 
 function slotsOf(names: string[], lines: Line[]) {
   const slots = new Map<string, Slot>(

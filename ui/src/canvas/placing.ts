@@ -38,36 +38,45 @@ function placeBelow(places: Places, fresh: string[], lines: Line[]) {
   for (const [name, at] of layOut(fresh, lines)) places.set(name, { x: x + at.x, y: top + at.y });
 }
 
-function place(boxes: Box[], lines: Line[], chosen: Chosen, earlier: Places) {
+interface Placing {
+  placed: Placed[];
+  /** They are kept under the chosen ones, for when a move is undone. */
+  automatic: Places;
+}
+
+const NOTHING: Placing = { placed: [], automatic: new Map() };
+
+function place(boxes: Box[], lines: Line[], chosen: Chosen, earlier: Placing) {
   const names = new Set(boxes.map(({ name }) => name));
   const staying = (places: Iterable<[string, Point]>) =>
     [...places].filter(([name]) => names.has(name));
-  const kept = staying(earlier);
-  const isAnother = kept.length * 2 < names.size;
-  const places = new Map([...(isAnother ? [] : kept), ...staying(Object.entries(chosen ?? {}))]);
+  const gone = earlier.placed.filter(({ name }) => !names.has(name));
+  const isAnother = (earlier.placed.length - gone.length) * 2 < names.size;
+  const automatic = new Map(isAnother ? [] : staying(earlier.automatic));
+  const places = new Map([...automatic, ...staying(Object.entries(chosen ?? {}))]);
   const fresh = [...names].filter((name) => !places.has(name));
   const isAnew = (!places.size && names.size > 0) || (isAnother && names.size > 1);
-  const vacated = [...earlier].flatMap(([name, at]) => (names.has(name) ? [] : at));
   if (!places.size || fresh.length > 20) placeBelow(places, fresh, lines);
-  else placeAround(places, fresh, lines, vacated);
+  else placeAround(places, fresh, lines, gone);
+  for (const name of fresh) automatic.set(name, places.get(name) as Point);
   const placed = boxes.map((box): Placed => ({ ...box, ...(places.get(box.name) as Point) }));
-  return { boxes, chosen, places, placed, isAnew };
+  return { boxes, chosen, automatic, placed, isAnew };
 }
 
 export function usePlaced(boxes: Box[], lines: Line[], chosen: Chosen) {
   const [last, setLast] = useState(() => ({
-    ...place(boxes, lines, chosen, new Map()),
+    ...place(boxes, lines, chosen, NOTHING),
     edition: 0,
   }));
-  const update = (chosen: Chosen, earlier: Places) => {
+  const update = (chosen: Chosen, earlier: Placing) => {
     const next = place(boxes, lines, chosen, earlier);
     setLast({ ...next, edition: last.edition + Number(next.isAnew) });
   };
-  if (last.boxes !== boxes || last.chosen !== chosen) update(chosen, last.places);
+  if (last.boxes !== boxes || last.chosen !== chosen) update(chosen, last);
   return {
     placed: last.placed,
     /** Goes up when the picture is another one, which is to be brought into view. */
     edition: last.edition,
-    arrange: () => update(undefined, new Map()),
+    arrange: () => update(undefined, NOTHING),
   };
 }

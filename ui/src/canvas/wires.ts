@@ -16,6 +16,7 @@ export interface Course {
   path: string;
   /** The arrowhead, which points at what is needed. */
   head: string;
+  /** Where a label is clear of the boxes. */
   middle: Point;
 }
 
@@ -69,7 +70,7 @@ function upOrDown(from: Point, to: Point, boxes: Point[]): Course {
   const entry = { x, y: start.y + way * GAP };
   const exit = { x, y: tip.y - way * GAP };
   const path = `${move}${bend(start, entry)}V${exit.y}${bend(exit, end)}`;
-  return { path, head, middle: { x, y: middle.y } };
+  return { path, head, middle: { x: (x + end.x) / 2, y: (exit.y + end.y) / 2 } };
 }
 
 function sideways(from: Point, to: Point): Course {

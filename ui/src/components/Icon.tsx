@@ -17,7 +17,6 @@ const PATHS = {
     "M17 13l2.5-2.5a4.2 4.2 0 0 0-6-6L11 7M7 11l-2.5 2.5a4.2 4.2 0 0 0 6 6L13 17M4 4l3 3M17 17l3 3",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 14h10l1-14M10 11v6M14 11v6",
   download: "M12 4v11M7 10l5 5l5-5M4 20h16",
-  upload: "M12 15V4M7 9l5-5l5 5M4 20h16",
   file: "M6 3h9l4 4v14H6zM14 3v5h5",
   fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
   minus: "M5 12h14",

@@ -13,8 +13,8 @@ export function useFindings(text: string): Finding[] {
   const services = useGet("/overview/services", { query: { search: asked, limit } }, options);
   const clusters = useGet("/overview/clusters", { query: { search: asked, limit } }, options);
   const pipelines = useGet("/pipelines", { query: { search: asked, limit } }, options);
-  // They cannot be searched on the server, and there are few.
-  const stacks = useGet("/stacks", { query: { limit: 1000 } }, options);
+  // The server has no search for them.
+  const stacks = useGet("/stacks", { query: { limit: 10_000 } }, options);
   const resources = useGet("/inventory/resources", { query: { text: asked, limit } }, options);
 
   // The answers may still be those for what was typed before.

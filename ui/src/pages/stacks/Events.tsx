@@ -31,10 +31,9 @@ export function Events({ recent }: { recent: Summary[] }) {
   const changes = recent.filter(changesThings);
   const answers = useQueries({
     queries: changes.slice(0, MOST_OPERATIONS).map((operation) => ({
-      queryKey: ["entries", operation.id],
+      queryKey: ["entries", operation.id, operation.ended_at],
       queryFn: ({ signal }: { signal: AbortSignal }) => entriesOf(operation, signal),
-      // The newest may have ended between its last entries and the news of its end.
-      meta: { topics: !operation.ended_at || operation === changes[0] ? ["stacks"] : [] },
+      meta: { topics: operation.ended_at ? [] : ["stacks"] },
     })),
   });
   useBusy(answers.some(({ isPending }) => isPending));
