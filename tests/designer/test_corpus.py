@@ -52,7 +52,7 @@ class Sample:
         self.file, self.ask, self.text = str(path), ask, path.read_bytes().decode()
         self.data, self.tree = data_of(self.text), yaml.compose(self.text, yaml.CSafeLoader)
         outline = ask("open", self.text, self.file)
-        assert outline["data"] == self.data
+        assert outline["data"] == self.data, path
         self.resources = {one["name"]: one for one in outline["resources"]}
         self.lines = outline["lines"]
         self.pairs = {(line["from"], line["to"]) for line in self.lines}
@@ -68,8 +68,10 @@ class Sample:
     def check_outline(self):
         names, self.edges = self.graph(self.text)
         box = dict(zip(names, self.ask("find", names), strict=True))
-        assert set(box.values()) == self.resources.keys()
-        assert {(box[a], box[b]) for a, b in self.edges if box[a] != box[b]} == self.pairs
+        assert set(box.values()) == self.resources.keys(), self.file
+        assert {(box[a], box[b]) for a, b in self.edges if box[a] != box[b]} == self.pairs, (
+            self.file
+        )
         self.is_literal = names == list(self.resources)
 
     def lines_of(self, path):
@@ -200,12 +202,8 @@ def test_aws_samples_have_the_servers_graph_and_each_edit_does_just_what_it_says
     counts, faults = Counter(), []
     with designer() as ask:
         for path in valid(SAMPLES):
-            try:
-                sample = Sample(path, ask)
-                sample.check_outline()
-            except Exception as error:
-                faults.append(f"{path}: OUTLINE {error!r}"[:700])
-                continue
+            sample = Sample(path, ask)
+            sample.check_outline()
             counts.update(templates=1, resources=len(sample.resources), edges=len(sample.pairs))
             for edit, given in sample.edits(random.Random(path.name)):
                 try:
@@ -215,9 +213,9 @@ def test_aws_samples_have_the_servers_graph_and_each_edit_does_just_what_it_says
                     reason = next((one for one in REFUSALS if one in str(refusal)), None)
                     counts[f"{edit.__name__} refused ({reason})"] += 1
                     faults += [f"{path}: {edit.__name__} {given}: {refusal}"] * (not reason)
-                except Exception as error:
+                except AssertionError as error:
                     faults.append(f"{path}: {edit.__name__} {given}: {error!r}"[:700])
     with capsys.disabled():
         print("\n" + ", ".join(f"{count:,} {what}" for what, count in counts.items()))
-        print(*faults, sep="\n")
-    assert counts["templates"] and not faults
+
+    assert counts["templates"] and faults == []

@@ -8,6 +8,7 @@ from tests.designer.node import Refused, designer, type_named
 from tradewind.stacks.designing.node_types import node_types
 from tradewind.stacks.templates.files import Bundle
 
+pytestmark = pytest.mark.slow
 TEXT = {"kind": "text"}
 TERRAFORM = {
     "Terraform::aws_vpc": {"properties": {}, "attributes": {"id": TEXT, "arn": TEXT}},

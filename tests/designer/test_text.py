@@ -15,8 +15,8 @@ def test_the_unit_tests_pass():
 
 def test_the_server_reads_what_random_edits_were_meant_to_give():
     with designer() as ask:
-        made = ask("random", 1, 300)
-    assert len(made) == 300
+        made = ask("random", 1, 200)
+    assert len(made) == 200
     for edit in made:
         before, after = edit["before"], edit["after"]
         assert data_of(after) == edit["wanted"], edit

@@ -7,7 +7,7 @@ import { Row } from "./Row";
 import { matches } from "./values";
 
 // An object with no more fields than this shows them all.
-export const FEW = 6;
+export const FEW = 8;
 
 const ARGUMENTS = new Map(
   Object.entries({

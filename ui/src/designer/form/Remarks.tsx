@@ -4,6 +4,8 @@ import type { Placed } from "./problems";
 import { factsOf } from "./values";
 
 const BRIEF = 110;
+// In Markdown. Its words stay.
+const LINK = /\[([^\]]*)\]\(http[^)]*\)/g;
 const REPLACES = {
   always: ["bad", "replaces", "A change replaces the resource"],
   maybe: ["warn", "may replace", "A change may replace the resource"],
@@ -32,7 +34,8 @@ const withCode = (text: string) =>
 
 /** A long description is cut short, and opens. */
 export function About({ field }: { field: Field }) {
-  const [text, facts] = [field.description?.trim() ?? "", factsOf(field).join(" · ")];
+  const text = field.description?.trim().replace(LINK, "$1") ?? "";
+const facts = factsOf(field).join(" · ");
   const pattern = field.bounds?.pattern;
   const lead = text.length > BRIEF ? `${text.slice(0, BRIEF).replace(/\s+\S*$/, "")} …` : text;
   return (

@@ -36,7 +36,8 @@ function blockNode(scanner: Scanner, parent: number, after: "key" | "dash" | "ro
   while (true) {
     const isFirst = scanner.skip();
     const isList = scanner.sees(DASH);
-    const least = parent + (isList && after === "key" ? 0 : 1);
+    const needsNoIndent = (isList && after === "key") || scanner.sees(/[|>]/y);
+    const least = parent + (needsNoIndent ? 0 : 1);
     if (isOver(scanner) || (isFirst && scanner.column < least))
       return scanner.node(properties, () => emptyAt(properties?.to ?? mark));
     if ((isFirst || after === "dash") && (isList || scanner.sees(KEY)))

@@ -82,10 +82,12 @@ export function blockAt(text: string, from: number, parent: number) {
   let indent = header[2] ? Math.max(parent, 0) + Number(header[2]) : undefined;
   let [at, to, value, breaks] = [from + header[0].length, from + header[0].length, "", -1];
   let previous: string | undefined;
+  let least = Math.max(parent + 1, 1);
   for (let line = matchAt(NEXT_LINE, text, at); line; line = matchAt(NEXT_LINE, text, at)) {
     const [whole, spaces = "", rest = ""] = line;
     breaks += 1;
-    if (rest) indent ??= Math.max(spaces.length, parent + 1, 1);
+    least = Math.max(least, spaces.length);
+    if (rest) indent ??= least;
     if (rest && spaces.length < (indent ?? 0)) break;
     if (chomping === "+") to = Math.max(to, at);
     at += whole.length;
