@@ -35,7 +35,7 @@ const withCode = (text: string) =>
 /** A long description is cut short, and opens. */
 export function About({ field }: { field: Field }) {
   const text = field.description?.trim().replace(LINK, "$1") ?? "";
-const facts = factsOf(field).join(" · ");
+  const facts = factsOf(field).join(" · ");
   const pattern = field.bounds?.pattern;
   const lead = text.length > BRIEF ? `${text.slice(0, BRIEF).replace(/\s+\S*$/, "")} …` : text;
   return (
