@@ -18,10 +18,8 @@ export const Inspector = memo(function Inspector(props: InspectorProps) {
   const { outline, isBroken, selected, types, problems, actions } = props;
   const resource = outline?.resources.find(({ name }) => name === selected);
   return (
-    <section className="inspector" aria-label="Resource">
-      {isBroken ? (
-        <Empty icon="warning" title="The form waits until the text parses" />
-      ) : outline && resource ? (
+    <section className="inspector" aria-label="Resource" inert={isBroken}>
+      {outline && resource ? (
         <ResourceForm
           {...{ outline, resource, types, problems }}
           onEdit={(edits, renamedTo) => actions.change(outline, resource.name, edits, renamedTo)}

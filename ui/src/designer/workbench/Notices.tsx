@@ -1,4 +1,5 @@
 import { Banner } from "../../components/Notices";
+import { useSettled } from "../../lib/clock";
 import type { Project } from "../project/Project";
 
 interface NoticesProps {
@@ -10,6 +11,8 @@ interface NoticesProps {
 
 export function Notices({ project, isBroken, failure, onDismiss }: NoticesProps) {
   const { keeper } = project;
+  // Most lines do not parse while they are half typed.
+  const isLasting = useSettled(isBroken, 1000);
   const dismiss = (run: () => void) => (
     <button type="button" className="button small" onClick={run}>
       Dismiss
@@ -31,9 +34,9 @@ export function Notices({ project, isBroken, failure, onDismiss }: NoticesProps)
           Another tab has changed this draft, so yours goes on as a copy.
         </Banner>
       )}
-      {isBroken && (
+      {isBroken && isLasting && (
         <Banner tone="warn" icon="warning" role="status">
-          The text does not parse, so this is its last picture, and takes no edits.
+          The text does not parse. The canvas and the form are frozen until it does.
         </Banner>
       )}
       {failure && (
