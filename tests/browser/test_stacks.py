@@ -423,8 +423,10 @@ def test_a_member_of_two_teams_chooses_the_owner(world, stack, tab):
 def test_a_connection_is_asked_for_where_several_suit(world, stack, admin):
     stack.apply(template(Net=toy()))
     keys = {"region": "eu-west-1", "accessKeyId": "dummy-key", "secretAccessKey": "dummy-secret"}
-    with Site() as site:
-        names = [world.fleet.connection("aws", site.url, aws=keys) for _ in range(2)]
+    denial = "<Answer><Error><Code>AccessDenied</Code><Message>not today</Message></Error></Answer>"
+    with Site() as other, Site() as chosen:
+        chosen.pages["/"] = 403, denial
+        names = [world.fleet.connection("aws", site.url, aws=keys) for site in (other, chosen)]
         edit(admin, stack)
         admin.page.get_by_role("combobox", name="Search types").fill("AWS::SQS::Queue")
         press(admin, "Enter")
@@ -434,4 +436,5 @@ def test_a_connection_is_asked_for_where_several_suit(world, stack, admin):
         assert not admin.barriers()
         admin.main.get_by_label(names[1]).check()
         admin.button("Plan").click()
-        expect(change(admin, "Queue")).to_contain_text("Create")
+        expect(status(admin)).to_contain_text("not today")
+    assert not other.requests

@@ -6,7 +6,7 @@ import { Banner } from "../../components/Notices";
 import { Badge, StateBar, StateCounts } from "../../components/Status";
 import { lookOf } from "../../components/states";
 import { tally } from "../../lib/collections";
-import { count, number, some } from "../../lib/format";
+import { count, number } from "../../lib/format";
 import { PAGE_SIZE } from "../../lib/paging";
 import { changesThings, type Followed } from "./operations";
 import { type Standing, standingsIn } from "./standings";
@@ -73,37 +73,34 @@ export function ChangeSet({ of: operation, only }: { of: Followed; only?: string
   );
 }
 
-function Row({ change, standing }: { change: Change; standing: Standing | undefined }) {
-  const {
-    name,
-    type,
-    action,
-    id,
-    fate,
-    message,
-    changes = [],
-    replaced_because = [],
-    unknown = [],
-  } = change;
-  const isFateNews = fate && (fate !== "deleted" || action !== "delete");
-  const remarks = [
-    standing?.note || message,
+/** Why it is replaced, and what becomes of the thing that leaves. */
+function intentOf({ action, fate, replaced_because = [] }: Change) {
+  const isObvious = action === "delete" && fate === "deleted";
+  const sentences = [
     replaced_because.length > 0 && `A change of ${replaced_because.join(", ")} needs a new one.`,
-    isFateNews && `${action === "replace" ? "The old one" : "It"} ${FATES[fate]}.`,
-    !standing && unknown.length > 0 && !changes.length && `Known after apply: ${some(unknown)}.`,
-  ].filter(Boolean);
+    fate && !isObvious && `${action === "replace" ? "The old one" : "It"} ${FATES[fate]}.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+function Row({ change, standing }: { change: Change; standing: Standing | undefined }) {
+  const { name, type, action, id, message, changes = [] } = change;
+  const [remark, intent] = [standing?.note || message, intentOf(change)];
   return (
     <li>
       <div className="row spread">
         <b>{name}</b>
         <Badge state={standing?.state ?? action} />
       </div>
-      <div className="note">
-        {[standing && `Plan: ${action}`, type, id].filter(Boolean).join(" · ")}
-      </div>
-      {remarks.map((remark) => (
-        <p key={String(remark)}>{remark}</p>
-      ))}
+      <div className="note">{[type, id].filter(Boolean).join(" · ")}</div>
+      {remark && <p>{remark}</p>}
+      {standing ? (
+        <p className="muted">
+          Planned: {action}. {intent}
+        </p>
+      ) : (
+        intent && <p>{intent}</p>
+      )}
       <Differences
         title={count(changes.length, "value")}
         of={changes}
