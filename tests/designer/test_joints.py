@@ -11,8 +11,12 @@ from tradewind.stacks.templates.files import Bundle
 pytestmark = pytest.mark.slow
 TEXT = {"kind": "text"}
 TERRAFORM = {
-    "Terraform::aws_vpc": {"properties": {}, "attributes": {"id": TEXT, "arn": TEXT}},
-    "Terraform::aws_iam_role": {"properties": {}, "attributes": {"id": TEXT, "arn": TEXT}},
+    "Terraform::aws_vpc": {"properties": {}, "attributes": {"id": TEXT, "arn": TEXT}, "ref": "id"},
+    "Terraform::aws_iam_role": {
+        "properties": {},
+        "attributes": {"id": TEXT, "arn": TEXT},
+        "ref": "id",
+    },
     "Terraform::aws_flow_log": {"properties": {"fields": {"vpc_id": TEXT, "iam_role_arn": TEXT}}},
 }
 NAMESPACE = "Kubernetes::Object, Properties: {Manifest: {kind: Namespace}}"

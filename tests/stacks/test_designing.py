@@ -29,6 +29,7 @@ def test_an_aws_type_says_what_is_required_allowed_and_replaced():
     )
     assert (fields["Ipv6CidrBlock"].replaces, fields["Tags"].replaces) == ("maybe", "never")
     assert fields["Tags"].item.fields["Key"].required
+    assert subnet.ref == "SubnetId" and type_named("AWS::EC2::EIP").ref == "PublicIp"
     assert "SubnetId" in subnet.attributes and "SubnetId" not in fields
     assert (
         "Enabled"

@@ -4074,6 +4074,11 @@ export interface components {
                 [key: string]: components["schemas"]["FormField"];
             } | null;
             /**
+             * Ref
+             * @default
+             */
+            ref?: string;
+            /**
              * Objection
              * @default
              */

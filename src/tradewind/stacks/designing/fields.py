@@ -54,6 +54,8 @@ class ResourceType(View):
     properties: FormField
     # For `Fn::GetAtt`. None if any path may be asked for.
     attributes: dict[str, FormField] | None
+    # The attribute that `Ref` gives, if that is known.
+    ref: str = ""
     objection: str = ""
     # Only in TOSCA.
     requirements: list[NodeRequirement] = []
@@ -95,6 +97,7 @@ def described(name: str, schema: Schema) -> ResourceType:
         description=root.description,
         properties=root,
         attributes=None if schema.attributes is None else outputs | dict(sorted(known.items())),
+        ref=schema.ref,
         objection=schema.objection,
     )
 

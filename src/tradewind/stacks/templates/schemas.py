@@ -15,6 +15,8 @@ class Schema(NamedTuple):
     attributes: Collection[str] | None = None
     # Why a valid template with this type cannot be applied, if so.
     objection: str = ""
+    # The attribute that `Ref` gives, if it is one.
+    ref: str = ""
 
 
 # Raises `Invalid` for a type that does not exist.

@@ -1,7 +1,7 @@
 // Which properties of one resource could hold which attribute of another.
 import type { Outline, Path, Resource, ResourceType } from "../model";
 import { type Slot, slotsOf, wordsOf } from "./slots";
-import { ownAttribute, referredBy, type Target, targetOf } from "./target";
+import { ownAttribute, type Target, targetOf } from "./target";
 
 interface Match {
   /** None for what `Ref` gives. */
@@ -63,7 +63,7 @@ export function fitsOf(
   [to, toType]: [Resource, ResourceType | undefined],
 ): Fit[] {
   const target = targetOf(outline, to, toType);
-  const referred = referredBy(target);
+  const referred = target.ref;
   return [...slotsOf(outline, fromType.properties, from.propertiesPath)].flatMap((slot) => {
     const { path, words, field } = slot;
     const depth = path.length - from.propertiesPath.length;

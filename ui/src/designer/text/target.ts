@@ -7,6 +7,8 @@ export interface Target {
   /** What it is called, in full and then ever shorter: `internetgateway`, `gateway`. */
   nouns: string[];
   attributes: [string, Field][];
+  /** The attribute that `Ref` gives, if that is known. */
+  ref: string | undefined;
   properties: Record<string, Field>;
 }
 
@@ -23,6 +25,7 @@ export function targetOf(
     type,
     nouns: words.map((_, at) => words.slice(at).join("")),
     attributes: Object.entries(described?.attributes ?? {}),
+    ref: described?.ref || undefined,
     properties: described?.properties.fields ?? {},
   };
 }
@@ -31,11 +34,4 @@ export function targetOf(
 export function ownAttribute({ nouns, attributes }: Target, ending: string) {
   const names = [...nouns, ""].map((noun) => noun + ending);
   return attributes.find(([name]) => names.includes(wordsOf(name).join("")))?.[0];
-}
-
-/** The attribute that `Ref` gives, where that is certain. Elsewhere `GetAtt` is the safe way. */
-export function referredBy({ type, attributes }: Target) {
-  if (type.startsWith("Terraform::")) return "id";
-  const formats = [`${type}.Id`, `${type}.Name`];
-  return formats.flatMap((format) => attributes.filter(([, one]) => one.format === format))[0]?.[0];
 }

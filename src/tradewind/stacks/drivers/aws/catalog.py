@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from tradewind.errors import Invalid, near_miss
+from tradewind.stacks.drivers.aws import naming
 from tradewind.stacks.drivers.aws.shapes import Kind
 from tradewind.stacks.templates.schemas import Schema
 
@@ -29,6 +30,7 @@ def schema(type: str) -> Schema:
         kind.schema,
         {name.partition(".")[0] for name in kind.schema["properties"]},
         "" if is_served else f"Cloud Control cannot make an {type}; use {instead}",
+        naming.referred(kind),
     )
 
 

@@ -65,9 +65,24 @@ def ref(kind: Kind, id: str, values: dict[str, Any]) -> Any:
         return id.partition(":rule/")[2].replace("/", "|")
     parts = id.split("|", len(kind.identifier) - 1)
     if len(parts) == len(kind.identifier) and _REFER_BY_OWN_PART.fullmatch(kind.name):
-        generated = (n for n, path in enumerate(kind.identifier) if path in kind.read_only)
-        return parts[next(generated, -1)]
+        return parts[_own_part(kind)]
     return id
+
+
+def referred(kind: Kind) -> str:
+    """The property that `Ref` gives, if it gives just one."""
+    if kind.name in _REFER_BY_PROPERTY:
+        return _REFER_BY_PROPERTY[kind.name]
+    is_one = len(kind.identifier) == 1 or (
+        kind.identifier and _REFER_BY_OWN_PART.fullmatch(kind.name)
+    )
+    return (
+        ".".join(kind.identifier[_own_part(kind)]) if is_one and kind.name != "Events::Rule" else ""
+    )
+
+
+def _own_part(kind: Kind) -> int:
+    return next((n for n, path in enumerate(kind.identifier) if path in kind.read_only), -1)
 
 
 def lasting(kind: Kind, before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,11 @@ def schema_of(shape: Shape) -> Schema:
         for name, one in shape.fields.items()
     }
     pointers = [f"/properties/{name}" for name in shape.fields if is_read_only[name]]
-    return Schema(_written(shape) | {"readOnlyProperties": pointers}, list(shape.fields))
+    return Schema(
+        _written(shape) | {"readOnlyProperties": pointers},
+        list(shape.fields),
+        ref="id" if "id" in shape.fields else "",
+    )
 
 
 def _written(shape: Shape) -> dict[str, Any]:
