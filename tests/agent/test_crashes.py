@@ -125,6 +125,7 @@ def test_objects_of_an_interrupted_apply_are_not_orphaned(own, meddler, spare):
     assert app.names(spare, "configmaps") == {"next"}
 
 
+@pytest.mark.slow
 def test_with_the_server_down_versions_stay_and_drift_is_repaired(own, spare):
     own.join("solo", spare)
     app, paused = own.service(), own.service()

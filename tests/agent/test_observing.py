@@ -146,6 +146,7 @@ def test_edits_and_deletions_are_repaired_and_recorded(app, c1):
     assert first == {"object": f"ConfigMap {app.name}/settings", "cause": "changed by someone"}
 
 
+@pytest.mark.slow
 def test_a_deleted_namespace_comes_back_with_its_objects(app, c1):
     app.ship(config_map())
     before = objects.uid(c1.get(f"/api/v1/namespaces/{app.name}"))

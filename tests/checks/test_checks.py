@@ -219,6 +219,7 @@ class Flag(CheckType):
 """
 
 
+@pytest.mark.slow
 def test_a_plug_in_is_found_by_its_entry_point(own, spare, tmp_path, monkeypatch):
     files = {
         "flag.py": PLUGIN,
@@ -243,6 +244,7 @@ def test_a_plug_in_is_found_by_its_entry_point(own, spare, tmp_path, monkeypatch
     assert own.wait(started)["checks"][0]["message"] == "on ['solo']"
 
 
+@pytest.mark.slow
 def test_killing_the_server_during_a_bake_neither_skips_nor_restarts_it(own, spare, site):
     own.join("solo", spare)
     check = {

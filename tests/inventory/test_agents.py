@@ -95,6 +95,7 @@ def test_what_others_deployed_is_seen_with_its_changes_and_without_its_secrets(f
     assert hidden.encode() not in fleet.stored()
 
 
+@pytest.mark.slow
 def test_an_agent_that_was_away_catches_up_and_an_agentless_cluster_is_seen_too(own, spare):
     space, group = namespace_in(spare), f"{secrets.token_hex(4)}.example.com"
     path = f"/apis/apps/v1/namespaces/{space}/deployments"

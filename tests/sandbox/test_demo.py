@@ -91,6 +91,7 @@ def test_the_demo_runs_when_installed_elsewhere(tmp_path, origin):
     check_demo([tmp_path / "venv/bin/tradewind"], tmp_path)
 
 
+@pytest.mark.slow
 def test_the_demo_refuses_a_cluster_that_is_already_managed(own, spare):
     own.join("solo", spare)
     app = own.service()

@@ -75,6 +75,7 @@ def test_either_replica_serves_any_cluster(pair, site):
         assert refusal(second)[0] == messages.REFUSED
 
 
+@pytest.mark.slow
 def test_a_peer_takes_over_from_a_killed_replica(pair, site, spare, postgres_url):
     one, other = pair
     other.sandbox.processes.running["server-2"].terminate()  # so that the first has every duty

@@ -193,15 +193,9 @@ def _on_loopback(data, url):
 
 
 @pytest.mark.timeout(1800)
-@pytest.mark.parametrize(
-    ("examples", "on_postgresql"),
-    [
-        (3, False),
-        pytest.param(100, False, marks=pytest.mark.slow),
-        pytest.param(100, True, marks=pytest.mark.slow),
-    ],
-)
-def test_made_up_requests_cause_no_server_error(examples, on_postgresql, site, request):
+@pytest.mark.slow
+@pytest.mark.parametrize("on_postgresql", [False, True])
+def test_made_up_requests_cause_no_server_error(on_postgresql, site, request):
     database = ["--database", request.getfixturevalue("postgres_url")] if on_postgresql else []
     with Sandbox() as sandbox:
         api, fleet = sandbox.start_server("127.0.0.1", 0, *database), Fleet(sandbox)
@@ -216,9 +210,7 @@ def test_made_up_requests_cause_no_server_error(examples, on_postgresql, site, r
             token = api.post("tokens", name=f"fuzz-{len(tried)}", admin=True)["token"]
             valid, invalid = (operation.as_strategy(generation_mode=mode) for mode in modes)
 
-            @settings(
-                max_examples=examples, phases=[Phase.generate], suppress_health_check=HealthCheck
-            )
+            @settings(max_examples=100, phases=[Phase.generate], suppress_health_check=HealthCheck)
             @given(valid | invalid)
             def call(token, case):
                 if isinstance(case.body, dict | list):
