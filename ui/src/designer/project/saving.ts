@@ -10,7 +10,7 @@ export function downloadSheet(sheet: Sheet) {
 
 async function write(project: Project, sheet: Sheet) {
   sheet.read();
-  const { name, text } = sheet;
+  const { name, text } = sheet.kept;
   const opened = project.handles.get(name);
   if (opened && (await opened.getFile().then(textOf, () => undefined)) !== sheet.saved) {
     project.handles.delete(name);

@@ -1,16 +1,18 @@
 import { Banner } from "../../components/Notices";
 import { useSettled } from "../../lib/clock";
 import type { Project } from "../project/Project";
+import type { Sheet } from "../project/Sheet";
 
 interface NoticesProps {
   project: Project;
-  isBroken: boolean;
+  sheet: Sheet;
   failure: Error | undefined;
   onDismiss: () => void;
 }
 
-export function Notices({ project, isBroken, failure, onDismiss }: NoticesProps) {
-  const { keeper } = project;
+export function Notices({ project, sheet, failure, onDismiss }: NoticesProps) {
+  const { keeper, main } = project;
+  const { isBroken } = sheet.reading;
   // Most lines do not parse while they are half typed.
   const isLasting = useSettled(isBroken, 1000);
   const dismiss = (run: () => void) => (
@@ -32,6 +34,11 @@ export function Notices({ project, isBroken, failure, onDismiss }: NoticesProps)
       {keeper.isCopy && (
         <Banner tone="quiet" icon="info" role="status" aside={dismiss(forgetCopy)}>
           Another tab has changed this draft, so yours goes on as a copy.
+        </Banner>
+      )}
+      {!(sheet.name in project.templateFrom(main).files) && (
+        <Banner tone="quiet" icon="info">
+          {main} does not use this file, so it is neither checked nor launched.
         </Banner>
       )}
       {isBroken && isLasting && (

@@ -28,7 +28,7 @@ export function Toolbar({ project, sheet, isLaunching, onLaunch }: ToolbarProps)
         Designer
       </Link>
       <h1>{project.main}</h1>
-      <span className="note grow nowrap" role="status">
+      <span className="note grow" role="status">
         {isSaved ? saving.isSuccess && "Saved" : "Not saved"}
         {!isSaved && !project.keeper.failure && " · kept as a draft"}
       </span>

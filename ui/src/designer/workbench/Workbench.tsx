@@ -27,7 +27,7 @@ export function Workbench({ project }: { project: Project }) {
   const { sheet, trail, select, go } = navigation;
   const template = project.templateFrom(project.main);
   const check = useProjectCheck(project);
-  const { outline, isBroken } = sheet.reading;
+  const { outline } = sheet.reading;
   const types = useTypes(project.templateFrom(sheet.name), outline?.syntax ?? "cloudformation");
 
   const [failure, explain] = useState<Error>();
@@ -64,7 +64,7 @@ export function Workbench({ project }: { project: Project }) {
     <>
       <Trail navigation={navigation} />
       <Drawing key={sheet.name} {...{ project, navigation, check, actions }} states={shownStates} />
-      <Notices {...{ project, isBroken, failure }} onDismiss={() => explain(undefined)} />
+      <Notices {...{ project, sheet, failure }} onDismiss={() => explain(undefined)} />
       <Problems check={check} onJump={onJump} />
     </>
   );
