@@ -152,6 +152,7 @@ def test_a_nested_stack_is_folded_and_opens(stack, admin):
     expect(box(admin, "Vpc")).to_contain_text("Ready")
     box(admin, "Subnet").click()
     expect(admin.heading("Net/Subnet")).to_be_visible()
+    assert not admin.barriers()
     go(admin, stack.name)
     expect(box(admin, "App")).to_be_visible()
     stack.api.post("stack-operations", id, "cancel")
@@ -209,21 +210,24 @@ def test_only_owners_reveal_secrets_or_act(world, stack, tab):
     expect(main).not_to_contain_text("hunter22")
     tab.button("Reveal secrets").click()
     expect(main).to_contain_text("hunter22")
+    assert not tab.barriers()
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_each_view_is_accessible_and_text_stays_text(stack, admin, theme):
+@pytest.mark.parametrize(("theme", "width"), [("light", 390), ("dark", 1440)])
+def test_each_view_is_accessible_and_text_stays_text(stack, admin, theme, width):
     failing = template(
         {"Out": MARKUP}, Net=toy(Note=MARKUP), Bad=toy("Net", Fail="create", Note=MARKUP)
     )
     id = stack.apply(failing, ends="failed", rollback=False)
     admin.page.emulate_media(color_scheme=theme)
+    admin.page.set_viewport_size({"width": width, "height": 900})
     tabs = ("graph", "resources", "outputs", "events", "drift", "history")
     views = [f"{stack.address}?tab={name}" for name in tabs]
     for address in ("/stacks", *views, f"{stack.address}/operations/{id}"):
         expect(admin.open(address)).to_contain_text(MARKUP)
         expect(admin.page.locator("#injected")).to_have_count(0)
         assert not admin.barriers(), address
+        assert admin.page.evaluate("document.documentElement.scrollWidth") == width, address
 
     picture = ElementTree.fromstring(exported(admin, "SVG"))
     assert {one.tag.partition("}")[2] for one in picture} == {"title", "rect", "path", "text"}

@@ -33,7 +33,12 @@ function Board(props: CanvasProps) {
       onDropCapture={camera.touch}
     >
       <Toolbar title={props.title} controls={controls} />
-      <div className="stage" onPointerDownCapture={refocus}>
+      <div
+        className="stage"
+        onPointerDownCapture={() =>
+          stage.current?.focus({ preventScroll: true, focusVisible: false })
+        }
+      >
         <Stage ref={stage} title={props.title} controls={controls} />
         <Minimap boxes={placed} />
         {!placed.length && (

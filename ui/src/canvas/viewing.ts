@@ -81,6 +81,12 @@ export function useCamera(boxes: Placed[], edition: number, selected: Placed | u
     const x = viewportStore.getState().width / 2 - middle * CLOSE_ZOOM;
     void flow.setViewport({ x, y: MARGIN - y * CLOSE_ZOOM, zoom: CLOSE_ZOOM });
   });
+  /** A plan brings boxes of its own, such as those that it deletes, which must not be missed. */
+  const takeIn = useEffectEvent(() => {
+    const fitting = whole();
+    if (fitting.zoom >= LEGIBLE_ZOOM && !holds(viewOf(viewportStore.getState()), boundsOf(boxes)))
+      void flow.setViewport(fitting);
+  });
   const follow = useEffectEvent(() => selected && show(selected));
 
   const isReady = flow.viewportInitialized;
@@ -92,6 +98,8 @@ export function useCamera(boxes: Placed[], edition: number, selected: Placed | u
   }, [isReady, edition, size]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: these are the occasions
   useLayoutEffect(() => void (isAimed && follow()), [isAimed, selected?.name, size]);
+  const withState = boxes.filter(({ state }) => state).length;
+  useLayoutEffect(() => void (isAimed && withState && takeIn()), [isAimed, withState]);
 
   return {
     isAimed,
