@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.chromium import launched
+from tests.browser.drafting import Drafting
 from tests.browser.scenery import MARKUP
 from tests.support.fleet import Fleet
 from tradewind.sandbox.fleet import Sandbox
@@ -81,11 +82,8 @@ class Editor:
         self.card = self.page.locator(".cm-editor .card")
         self.faults = self.page.locator(".cm-lintRange-error")
         tab.open("/designer")
-        content = text.replace(CURSOR, "").encode()
         with self.page.expect_response(lambda answer: answer.url.endswith("-types")):
-            self.page.locator("input[name=files]").set_input_files(
-                {"name": name, "mimeType": "text/plain", "buffer": content}
-            )
+            Drafting(tab).choose({name: text.replace(CURSOR, "")})
         lines = text.partition(CURSOR)[0].split("\n")
         self.box.focus()
         self.press("Control+Alt+g")
@@ -109,10 +107,9 @@ class Editor:
         self.page.get_by_role("menuitem").filter(has_text=name).first.press("Enter")
 
     def text(self):
-        with self.page.expect_download() as downloading:
-            self.tab.button("Download").click()
+        content = Drafting(self.tab).downloaded()
         self.box.focus()
-        return downloading.value.path().read_bytes().decode()
+        return content.decode()
 
 
 def test_a_resource_is_written_by_completion(admin):
@@ -325,3 +322,16 @@ def test_a_connections_types_join_the_others_and_hold_nothing_up(world, admin):
     editor.keyboard.insert_text("\n    Properties:\n      l")
     editor.choose("en", "length")
     assert "Properties:\n      length: " in editor.text()
+
+
+def test_text_is_folded_searched_and_indented(admin):
+    text = START.replace("\n", "\r\n")
+    editor = Editor(admin, text.replace("Network:", f"Network:{CURSOR}"))
+    editor.press("Control+Shift+BracketLeft")
+    expect(editor.box).not_to_contain_text("CidrBlock")
+    editor.press("Control+f")
+    editor.keyboard.type("cidrblock\n")
+    expect(editor.box).to_contain_text("CidrBlock")
+    assert not admin.barriers()
+    editor.press("Escape", "Control+BracketRight")
+    assert editor.text() == text.replace("CidrBlock", "  CidrBlock")
