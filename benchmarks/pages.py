@@ -110,12 +110,14 @@ def main() -> None:
     open_files.raise_limit()
     logging.disable(logging.WARNING)
     gc.disable()
+    setup = "postgresql" if options.postgresql else "sqlite"
+    # On a server of its own, so that the schemas which it loads do not count in `rss_mb`.
     with ExitStack() as stack:
-        sandbox = start("postgresql" if options.postgresql else "sqlite", stack)
-        api = sandbox.api
+        api = start(setup, stack).api
         found = uvloop.run(from_outside("pages_designer.py", api.server, token=api.token))
-        if not options.only_designer:
-            found |= uvloop.run(measure(sandbox, options.clusters))
+    if not options.only_designer:
+        with ExitStack() as stack:
+            found |= uvloop.run(measure(start(setup, stack), options.clusters))
     missed = [name for name in found if name in TARGETS and found[name] > TARGETS[name]]
     print(json.dumps(found | {"missed": missed}))
 
