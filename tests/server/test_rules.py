@@ -227,6 +227,6 @@ def test_made_up_requests_cause_no_server_error(on_postgresql, site, request):
                 assert answer.status_code < 500 or "is offline" in answer.text, answer.text
 
             call(token)
-        assert len(tried) > 20 * examples
+        assert len(tried) > 2000
         assert sum(status < 300 for status in tried) > len(tried) / 10
         assert "Traceback" not in fleet.all_logs()
