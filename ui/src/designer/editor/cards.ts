@@ -1,5 +1,5 @@
-import type { ResourceType } from "../model";
-import type { Field } from "./sections";
+import type { Field, ResourceType } from "../model";
+import { plain, splitAtCode } from "./prose";
 
 /** What is shown about a word, on hover and beside its completion. */
 export interface Card {
@@ -59,12 +59,11 @@ export function drawn({ title, facts, description }: Card) {
   const card = element("div", "card");
   if (title) card.append(element("b", "", title));
   card.append(element("p", "facts", facts.filter(Boolean).join("\n")));
-  // AWS's descriptions put code between backticks.
-  const parts = description?.split(/``?([^`\n]+)``?/);
-  if (parts?.some(Boolean))
-    card
-      .appendChild(element("p", "description"))
-      .append(...parts.map((part, at) => (at % 2 ? element("code", "", part) : part)));
+  if (description) {
+    const parts = splitAtCode(plain(description));
+    const paragraph = card.appendChild(element("p", "description"));
+    paragraph.append(...parts.map((part, at) => (at % 2 ? element("code", "", part) : part)));
+  }
   return card;
 }
 

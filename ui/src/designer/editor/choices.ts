@@ -1,10 +1,10 @@
 // What can stand at a place. Completion offers these, and hover looks the word up among them.
-import type { Path } from "../model";
+import type { Field, Path } from "../model";
 import { type Card, cardOfField, cardOfType, kindOf } from "./cards";
 import type { Knowledge } from "./knowledge";
 import type { Place } from "./place";
 import { namesAt } from "./references";
-import { type Field, REQUIREMENT, SECTIONS } from "./sections";
+import { REQUIREMENT, SECTIONS } from "./sections";
 
 export interface Choice {
   label: string;

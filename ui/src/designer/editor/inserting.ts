@@ -4,11 +4,10 @@ import { jsonLanguage } from "@codemirror/lang-json";
 import { indentUnit, language } from "@codemirror/language";
 import type { EditorState } from "@codemirror/state";
 import type { EditorView } from "@codemirror/view";
-import type { Span } from "../model";
+import type { Field, Span } from "../model";
 import type { Choice } from "./choices";
 import { type Form, snippetOf, type TemplateFunction } from "./functions";
 import type { Place } from "./place";
-import type { Field } from "./sections";
 
 export const isJson = (state: EditorState) => state.facet(language) === jsonLanguage;
 

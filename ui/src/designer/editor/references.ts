@@ -1,11 +1,10 @@
 // The places where a template names one of its own parts.
-import type { Outline, Path, Resource } from "../model";
+import type { Field, Outline, Path, Resource } from "../model";
 import { kindOf } from "./cards";
 import type { Choice, Choices } from "./choices";
 import type { Knowledge } from "./knowledge";
 import { conditions, keywords, mappingKeys, named, parameters, pseudoParameters } from "./names";
 import { narrowed, type Place } from "./place";
-import type { Field } from "./sections";
 
 type Found = Promise<Choices | undefined>;
 

@@ -1,7 +1,5 @@
 // What a template holds around its resources' properties, described as the server describes those.
-import type { Schema } from "../../api/types";
-
-export type Field = Schema<"FormField">;
+import type { Field } from "../model";
 
 const text = (description: string, ...allowed: string[]): Field => ({
   kind: "text",
