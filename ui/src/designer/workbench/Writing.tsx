@@ -6,7 +6,7 @@ import type { Check } from "../project/checking";
 import type { Actions } from "./actions";
 import { Inspector } from "./Inspector";
 import type { Navigation } from "./navigation";
-import { offsetOf, resourceAt } from "./picture";
+import { resourceAtCursor } from "./picture";
 import { Split } from "./Split";
 
 interface WritingProps {
@@ -32,14 +32,7 @@ export function Writing({ navigation, check, types, actions }: WritingProps) {
     if (!transactions.some((one) => one.selection)) return;
     sheet.onceRead(() => {
       const { reading, state } = sheet;
-      const { head } = state.selection.main;
-      const line = state.doc.lineAt(head);
-      // A blank line is most often one that is about to be typed in.
-      if (reading.isBroken || !line.text.trim()) return;
-      const found =
-        resourceAt(reading.outline, head) ??
-        resourceAt(reading.outline, offsetOf(state.doc, line.number));
-      select(found?.name);
+      if (!reading.isBroken) select(resourceAtCursor(reading.outline, state)?.name);
     });
   };
   const text = (

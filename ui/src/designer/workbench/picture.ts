@@ -1,4 +1,4 @@
-import type { Text } from "@codemirror/state";
+import type { EditorState, Text } from "@codemirror/state";
 import type { Schema } from "../../api/types";
 import type { Box, Line } from "../../canvas/picture";
 import type { Outline } from "../model";
@@ -15,6 +15,14 @@ export const resourceAt = (outline: Outline | undefined, offset: number) =>
 export function offsetOf(doc: Text, number: number) {
   const { from, text } = doc.line(Math.min(Math.max(number, 1), doc.lines));
   return from + Math.max(text.search(/\S/), 0);
+}
+
+/** A blank line goes with what is above it, since it is most often about to be typed in. */
+export function resourceAtCursor(outline: Outline | undefined, { doc, selection }: EditorState) {
+  const { head } = selection.main;
+  let { number } = doc.lineAt(head);
+  while (number > 1 && !doc.line(number).text.trim()) number--;
+  return resourceAt(outline, head) ?? resourceAt(outline, offsetOf(doc, number));
 }
 
 const pairOf = ({ from, to }: Line) => `${from}\n${to}`;
