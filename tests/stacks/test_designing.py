@@ -1,11 +1,13 @@
 """What the designer asks of the server."""
 
+import json
 from pathlib import Path
 
 import pytest
 
+from tests.support.yard import ADMIN
 from tradewind.access.callers import Caller
-from tradewind.errors import NotFound
+from tradewind.errors import Invalid, NotFound
 from tradewind.stacks.designing import checking, palette
 from tradewind.stacks.designing.fields import described
 from tradewind.stacks.designing.node_types import node_types
@@ -99,3 +101,40 @@ def test_tosca_s_node_types_come_with_what_can_meet_their_requirements():
         "tradewind.kubernetes.Namespace",
     ]
     assert needs["environment"].many and types["tosca.nodes.Compute"].objection
+
+
+def test_a_template_that_takes_long_is_given_up(monkeypatch):
+    monkeypatch.setattr(checking, "MAX_SECONDS", 0.1)
+    slow = {"Type": "String", "AllowedPattern": "(a|aa)+", "Default": "a" * 80 + "!"}
+    text = json.dumps({"Parameters": {f"P{n}": slow for n in range(2000)}, "Resources": {}})
+    [problem] = checking.check(Bundle("t", {"t": text}), {}).problems
+    assert "more than the limit of 0.1 s" in problem.message
+
+
+def test_node_types_cannot_grow_without_bound():
+    needs = [{f"r{n}": "tosca.capabilities.Node"} for n in range(40)]
+    types = {"B": {"requirements": needs}} | {
+        f"{'Long' * 9}{n}": {"derived_from": "B"} for n in range(400)
+    }
+    text = json.dumps({"tosca_definitions_version": "tosca_simple_yaml_1_3", "node_types": types})
+    with pytest.raises(Invalid, match="8 MiB"):
+        node_types(Bundle("t", {"t": text}))
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+async def test_a_provider_s_types_are_checked(yard, monkeypatch):
+    monkeypatch.setattr(palette, "PATIENCE_SECONDS", 120)
+    yard.connect("dice", "terraform", provider={"name": "random", "version": "3.9.0"})
+    text = """Resources:
+      A: {Type: Terraform::random_pets}
+      B: {Type: Terraform::random_password, Properties: {length: 9, uper: true}}
+      C: {Type: Terraform::other_thing, Properties: {x: !GetAtt B.reslt}}"""
+    bundle, sources = Bundle("t", {"t": text}), yard.read(palette.sources_of_types, yard.key, ADMIN)
+    try:
+        found = checking.check(
+            bundle, {}, await palette.schemas_for(bundle, sources, yard.host.folder)
+        )
+    finally:
+        await registry.shut_down()
+    hints = [one.message.partition("did you mean ")[2] for one in found.problems]
+    assert hints == ["'Terraform::random_pet'?", "'upper'?", "'result'?"]

@@ -144,3 +144,10 @@ async def test_a_stored_secret_stays_one_when_noecho_is_dropped(yard):
     plain = template({"O": ref("Key")}, {"Key": {"Type": "String"}})
     assert (await yard.apply(plain)).outputs == {"O": "(hidden)"}
     assert (await yard.apply(parameters={"Key": "open"})).outputs == {"O": "open"}
+
+
+async def test_a_secret_that_was_changed_from_outside_is_not_shown(yard, world):
+    await yard.apply(template(None, HIDDEN, A=toy(Pw=ref("Key"))), parameters={"Key": "hunter22"})
+    world.put(yard.ids()["A"], {"Pw": "rotated"})
+    for ended in (await yard.run("drift"), await yard.plan()):
+        assert ended.changes[0].changes[0].path == "Pw" and "rotated" not in str(ended)

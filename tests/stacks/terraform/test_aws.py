@@ -1,14 +1,17 @@
 """With the real aws provider, against moto."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from tests.support.moto import Moto
-from tests.support.yard import actions
+from tests.support.yard import ADMIN, actions
 from tradewind.connections.clouds import Provider
 from tradewind.sandbox.fleet import Sandbox
+from tradewind.stacks.designing import checking, palette
 from tradewind.stacks.drivers.terraform import names, session, snapshots
+from tradewind.stacks.templates.files import Bundle
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database", ["sqlite"], indirect=True)]
 
@@ -147,3 +150,12 @@ async def test_what_a_provider_leaves_unreported_is_uncertain(yard, moto):
     wanted = one("iam_role", name="left", assume_role_policy=policy, managed_policy_arns=missing)
     assert "--import It=ID" in (await yard.apply(wanted, ends="uncertain")).message
     assert [role["RoleName"] for role in moto.client("iam").list_roles()["Roles"]] == ["left"]
+
+
+async def test_the_designer_finds_no_fault_in_the_example(yard, moto, monkeypatch):
+    monkeypatch.setattr(palette, "PATIENCE_SECONDS", 120)
+    text = (Path(__file__).parents[3] / "examples/stacks/three-tier.yaml").read_text()
+    bundle, sources = Bundle("t", {"t": text}), yard.read(palette.sources_of_types, yard.key, ADMIN)
+    schemas = await palette.schemas_for(bundle, sources, yard.host.folder)
+    assert schemas("Terraform::aws_vpc").attributes
+    assert checking.check(bundle, {}, schemas).problems == []

@@ -1537,7 +1537,7 @@ export interface paths {
         put?: never;
         /**
          * Check a template
-         * @description As `stack validate` does. Nothing is stored.
+         * @description As `stack validate` does, and by the caller's providers too. It stores nothing.
          */
         post: operations["check_template_api_v1_templates_check_post"];
         delete?: never;

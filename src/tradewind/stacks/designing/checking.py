@@ -5,12 +5,15 @@ from typing import Any, Literal
 
 from tradewind.errors import Invalid
 from tradewind.stacks.drivers.registry import schema_of
-from tradewind.stacks.templates import compiling, validation
+from tradewind.stacks.templates import allowance, compiling, validation
 from tradewind.stacks.templates.files import Bundle, Files
 from tradewind.stacks.templates.model import Template
 from tradewind.stacks.templates.nodes import MAX_SHOWN, Report
+from tradewind.stacks.templates.schemas import Schemas
 from tradewind.storage.views import View
 
+# Anyone may ask, at each pause in their typing.
+MAX_SECONDS = 10
 Severity = Literal["error", "warning"]
 
 
@@ -49,10 +52,11 @@ class CheckedTemplate(View):
     parameters: list[TemplateParameter] | None = None
 
 
-def check(bundle: Bundle, given: dict[str, Any]) -> CheckedTemplate:
+def check(bundle: Bundle, given: dict[str, Any], schemas: Schemas = schema_of) -> CheckedTemplate:
     report, template, errors = Report(), None, list[str]()
     try:
-        template = validation.inspect(Files.of(bundle), bundle.main, given, schema_of, report)
+        with allowance.at_most(MAX_SECONDS):
+            template = validation.inspect(Files.of(bundle), bundle.main, given, schemas, report)
         report.raise_errors()
     except Invalid as error:
         errors = str(error).splitlines()

@@ -1,9 +1,13 @@
 """The TOSCA node types that a template can use, with what it imports."""
 
+from functools import cache
 from typing import Any
 
 from tradewind.documents.scalars import as_text
+from tradewind.errors import Invalid
+from tradewind.stacks.designing.checking import MAX_SECONDS
 from tradewind.stacks.designing.fields import NodeRequirement, ResourceType, described
+from tradewind.stacks.templates import allowance
 from tradewind.stacks.templates.files import Bundle, Files
 from tradewind.stacks.templates.nodes import Report
 from tradewind.stacks.templates.schemas import Schema
@@ -15,7 +19,7 @@ from tradewind.stacks.templates.tosca.syntax import has_function
 from tradewind.stacks.templates.tosca.topology import EXISTING
 from tradewind.stacks.templates.tosca.types import Layers, Type, definitions, stated, stated_type
 
-MAX_TYPES = 1000
+MAX_TYPES, MAX_BYTES = 1000, 8 * 2**20
 _KINDS = {
     "integer": "integer",
     "float": "number",
@@ -34,6 +38,7 @@ _BOUNDS = {
 }
 
 
+@allowance.at_most(MAX_SECONDS)
 def node_types(bundle: Bundle) -> list[ResourceType]:
     files = Files.of(bundle)
     names, catalog = Library(files.read(bundle.main, Report()), files).names, Catalog()
@@ -42,18 +47,24 @@ def node_types(bundle: Bundle) -> list[ResourceType]:
         for (sort, name), one in space.types.items():
             if sort == "node" and len(known) < MAX_TYPES:
                 known.setdefault(one, name)
-    offers = {one: _capabilities(one) for one in known}
-    found = []
+    offers, found, size = {one: _capabilities(one) for one in known}, [], 0
+
+    @cache
+    def targets(node: Type | None, capability: Type | None) -> list[str]:
+        allowance.check()
+        able = (t for t in known if not capability or any(o.is_a(capability) for o in offers[t]))
+        return [known[t] for t in able if not node or t.is_a(node)]
+
     for one, name in known.items():
         found.append(kind := described(name, _schema(one, catalog)))
-        kind.requirements = [
-            NodeRequirement(
-                name=key,
-                targets=[known[t] for t in known if _meets(t, offers[t], layers)],
-                many=occurrences(layers, 1)[1] > 1,
+        for key, layers in definitions(one.layers, "requirements").items():
+            allowance.check()
+            many = occurrences(layers, 1)[1] > 1
+            kind.requirements.append(
+                NodeRequirement(name=key, targets=targets(*_needs(layers)), many=many)
             )
-            for key, layers in definitions(one.layers, "requirements").items()
-        ]
+        if (size := size + len(kind.model_dump_json(exclude_defaults=True))) > MAX_BYTES:
+            raise Invalid(f"its node types take more than the limit of {MAX_BYTES >> 20} MiB")
     return found
 
 
@@ -114,10 +125,8 @@ def _capabilities(one: Type) -> list[Type]:
     return list(filter(None, (stated_type(layers, "capability") for layers in offered)))
 
 
-def _meets(target: Type, offered: list[Type], requirement: Layers) -> bool:
-    node = stated_type(requirement, "node", "node", short=False)
+def _needs(requirement: Layers) -> tuple[Type | None, Type | None]:
+    """The type of the node, and that of its capability."""
     said = stated(requirement, "capability", short=True)
-    wanted = said and said.names.get("capability", said.node.text(""))
-    return (not node or target.is_a(node)) and (
-        not wanted or any(one.is_a(wanted) for one in offered)
-    )
+    capability = said.names.get("capability", said.node.text("")) if said else None
+    return stated_type(requirement, "node", "node", short=False), capability

@@ -7,19 +7,24 @@ from tradewind.stacks.drivers.base import Change
 from tradewind.stacks.drivers.differences import differences
 from tradewind.stacks.instances import Instance, Terms
 from tradewind.stacks.plans import Action, PropertyChange, ResourceChange
-from tradewind.stacks.templates.masking import masked, scrubbed
-from tradewind.stacks.templates.values import revealed
+from tradewind.stacks.templates.masking import HIDDEN, masked, scrubbed
+from tradewind.stacks.templates.values import UNKNOWN, leaves, mapped, revealed
 
 
 def changes(found: Iterable[Change], secrets: Collection[str]) -> list[PropertyChange]:
-    return [
-        PropertyChange(
-            path=scrubbed(one.path, secrets),
-            before=masked(one.before, secrets),
-            after=masked(one.after, secrets),
-        )
-        for one in found
-    ]
+    return [_shown(one, secrets) for one in found]
+
+
+def _shown(change: Change, secrets: Collection[str]) -> PropertyChange:
+    """What stands where a secret stood, as after a rotation from outside, is likely one too."""
+    sides = [masked(change.before, secrets), masked(change.after, secrets)]
+    if HIDDEN in leaves(sides):
+        sides = [side if HIDDEN in leaves(side) else mapped(side, _hidden) for side in sides]
+    return PropertyChange(path=scrubbed(change.path, secrets), before=sides[0], after=sides[1])
+
+
+def _hidden(leaf: Any) -> Any:
+    return leaf if leaf in (None, UNKNOWN.value) else HIDDEN
 
 
 def entry(instance: Instance, action: Action, **details: Any) -> ResourceChange:

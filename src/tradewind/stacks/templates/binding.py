@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from tradewind.errors import Invalid, TradewindError, Unavailable
-from tradewind.stacks.templates import compiling, nesting, schemas, settings, sources
+from tradewind.stacks.templates import allowance, compiling, nesting, schemas, settings, sources
 from tradewind.stacks.templates.blueprint import Blueprint, Policies, Wanted
 from tradewind.stacks.templates.evaluation import Budget, Misworded
 from tradewind.stacks.templates.files import Bundle, Files
@@ -19,6 +19,8 @@ from tradewind.stacks.templates.parameters import Parameter
 from tradewind.stacks.templates.schemas import Schemas
 from tradewind.stacks.templates.scope import Ask, Scope
 from tradewind.stacks.templates.values import NO_VALUE, Call, concealed, is_known, references
+
+MAX_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class _Setting:
     policies: Policies = Policies()  # noqa: RUF009
 
 
+@allowance.at_most(MAX_SECONDS)
 def bind(
     bundle: Bundle,
     given: Mapping[str, Any],

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tradewind.documents.loader import Location
 from tradewind.documents.scalars import as_text
 from tradewind.errors import Invalid, near_miss
+from tradewind.stacks.templates import allowance
 
 MAX_SHOWN = 200
 
@@ -77,6 +78,7 @@ class Node:
         return near_miss(word, known) if len(self.report.errors) < 20 else ""
 
     def items(self) -> list[tuple[str, Node]]:
+        allowance.check()
         if isinstance(self.value, dict):
             return [(key, self[key]) for key in self.value]
         if self:

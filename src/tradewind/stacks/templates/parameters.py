@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from tradewind.documents.scalars import as_text, resolve
 from tradewind.errors import Invalid
+from tradewind.stacks.templates import allowance
 from tradewind.stacks.templates.nodes import Node
 from tradewind.stacks.templates.values import pack
 
@@ -47,18 +48,14 @@ def declared(node: Node) -> Parameter:
         type=node["Type"].text() or "String",
         default=node["Default"].value,
         description=node["Description"].text(""),
-        no_echo=node["NoEcho"].text("").lower() in ("true", "yes", "on", "y", "1"),
+        no_echo=node["NoEcho"].text("false").lower() not in ("false", "no"),
         allowed=[item.text() for item in node["AllowedValues"].elements()],
         pattern=node["AllowedPattern"].text(""),
         bounds={name: _bound(node[name]) for name in _BOUNDS if node[name]},
         explanation=node["ConstraintDescription"].text(""),
         shape=node["ToscaShape"].text(""),
     )
-    if (
-        node["NoEcho"]
-        and not parameter.no_echo
-        and node["NoEcho"].text().lower() not in ("false", "no")
-    ):
+    if parameter.no_echo and node["NoEcho"].text().lower() not in ("true", "yes"):
         node["NoEcho"].fail("expected true or false")
     kind = parameter.type
     if kind not in _TYPES and not re.fullmatch(f"{_LISTED}|{_STORED}|AWS::[\\w:]+", kind):
@@ -125,6 +122,7 @@ def _bounded(parameter: Parameter, value: Any) -> Any:
 
 def matches(pattern: str, text: str) -> bool:
     """Patterns look ahead, so they may backtrack, and `re` cannot be given a time limit."""
+    allowance.check()
     if len(pattern) > MAX_PATTERN or _unrolled_size(pattern) > MAX_REPEATS:
         raise Invalid("the pattern is too large")
     try:

@@ -8,6 +8,7 @@ import yaml
 from tradewind.documents.loader import Location, Reader
 from tradewind.documents.scalars import as_text
 from tradewind.errors import Invalid
+from tradewind.stacks.templates import allowance
 from tradewind.stacks.templates.nodes import Map, Node, Place, Report, Sequence
 
 MAX_DEPTH = 100
@@ -31,6 +32,7 @@ class _TemplateReader(Reader):
             return super()._node(event, location)
         if len(location) >= self._room:
             raise self._error(event, f"nested more than {MAX_DEPTH} levels deep")
+        allowance.check()
         self._places.append({})
         value = self._function(event, location) if is_function else super()._node(event, location)
         marked = Map(value) if isinstance(value, dict) else Sequence(value)

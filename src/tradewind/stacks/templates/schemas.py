@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from tradewind.errors import Invalid
+from tradewind.stacks.templates import allowance
 from tradewind.stacks.templates.model import Template
 from tradewind.stacks.templates.nodes import Node
 
@@ -26,6 +27,7 @@ Schemas = Callable[[str], Schema]
 def check(template: Template, schema_of: Schemas, *, is_for_use: bool) -> None:
     schemas: dict[str, Schema] = {}
     for name, resource in template.resources.items():
+        allowance.check()
         if not resource.type:
             continue
         try:
@@ -60,6 +62,9 @@ def _check_shape(node: Node, schema: Any, root: dict[str, Any]) -> None:
         return
     if isinstance(value, dict) and len(value) == 1 and (tag := min(value)).startswith("Rain::"):
         node[tag].fail(f"the function {tag} is not supported")  # as JSON spells its tag
+        return
+    if isinstance(value, dict) and schema.get("takesOneAlone"):
+        _check_shape(node, schema["items"], root)
         return
     kinds = schema.get("type", [])
     kinds = {kinds} if isinstance(kinds, str) else set(kinds)

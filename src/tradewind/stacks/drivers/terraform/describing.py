@@ -38,6 +38,10 @@ def _written(shape: Shape) -> dict[str, Any]:
         return found | {"type": "object", "additionalProperties": _written(shape.element)}
     return (
         found
-        | {"type": "array", "items": _written(shape.element)}
+        | {
+            "type": "array",
+            "items": _written(shape.element),
+            "takesOneAlone": shape.element.kind == "object",
+        }
         | ({"maxItems": shape.most} if shape.most else {})
     )
