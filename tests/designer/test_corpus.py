@@ -24,7 +24,8 @@ pytestmark = [pytest.mark.corpus, pytest.mark.timeout(1800)]
 TRIES = 3
 VALUES = ["plain", "no", "012", "a: b # c", "two\nlines\n", 7, True, {"Ref": "AWS::Region"}, ["a"]]
 NEW_NAME = "Renamed9"
-REFUSALS = ("a cycle", "already depends", "A loop makes", "a longer value", "the anchor")
+REFUSALS = ("a cycle", "already depends", "A loop makes", "the anchor")
+REFUSALS += ("a longer value", "several places", "part of a policy")
 
 
 def differences(old, new, path=()):

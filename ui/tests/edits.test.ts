@@ -186,14 +186,43 @@ test("TOSCA's nodes are renamed and removed", () => {
   );
 });
 
-test("a line is removed with its value, unless that holds more", () => {
-  const holding = (value: string) =>
-    `Resources:\n  A: {}\n  C: {}\n  B:\n    Properties:\n      Keep: 1\n${value && `      P: ${value}\n`}`;
-  const cut = (value: string) =>
-    edited(holding(value), (outline) => disconnect(outline, outline.lines[0]));
+const holding = (value: string) =>
+  `Resources:\n  A: {}\n  C: {}\n  B:\n    Properties:\n      Keep: 1\n${value && `      P: ${value}\n`}`;
+const firstCut = (text: string) => edited(text, (outline) => disconnect(outline, outline.lines[0]));
+const cut = (value: string) => firstCut(holding(value));
+
+test("a line is removed with the value that is its reference", () => {
   assert.equal(cut("[!Ref A]"), holding(""));
-  assert.equal(cut(`!Sub "\${A.Arn}/*"`), holding(""));
-  assert.equal(cut("[!Ref A, !Ref C, !GetAtt A.B]"), holding("[!Ref C]"));
+  assert.equal(cut(`!Sub "\${A.Arn}"`), holding(""));
+  assert.equal(cut("[!Ref A, !Ref C]"), holding("[!Ref C]"));
   assert.equal(cut("!If [c, !Ref A, x]"), holding("!If [c, !Ref AWS::NoValue, x]"));
-  assert.throws(() => cut(`!Sub "\${A}\${C}"`), /only a part/);
+});
+
+test("a line stays if it stands for several values, or for a part of one", () => {
+  assert.throws(
+    () => cut(`{space: !Ref A, data: {url: !Sub "https://\${A}"}}`),
+    /B mentions A in several places: P.space, P.data.url\./,
+  );
+  for (const value of [
+    `!Sub "\${A.Arn}/*"`,
+    `!Sub "\${A}\${C}"`,
+    `!Sub ["\${X}/y", {X: !Ref A}]`,
+    "!Join [-, [!Ref A, x]]",
+    "!GetAtt [A, !Ref C]",
+  ])
+    assert.throws(() => cut(value), /A is only a part of a longer value: P\./, value);
+});
+
+test("a line stays if a policy could allow more without it", () => {
+  assert.throws(
+    () => cut("{Statement: [{Principal: '*', Condition: {ArnEquals: {aws:SourceArn: !Ref A}}}]}"),
+    /allow more without it: P.Statement.0.Condition.ArnEquals.aws:SourceArn\./,
+  );
+  for (const text of [
+    holding("{Statement: [{Effect: Deny, Resource: [!Ref A, x]}]}"),
+    holding("{principals: [{identifiers: [!Ref A]}]}"),
+    holding("!Ref A").replace("P:", "SourceArn:"),
+    holding("{kind: NetworkPolicy, spec: {from: [!Ref A]}}").replace("P:", "Manifest:"),
+  ])
+    assert.throws(() => firstCut(text), /part of a policy/, text);
 });

@@ -5,8 +5,9 @@ import { withValue } from "./data";
 import { entryAt } from "./meaning";
 
 export { addResource } from "./adding";
+export { disconnect } from "./disconnecting";
 export { joints } from "./joints";
-export { disconnect, removeResource } from "./removing";
+export { removeResource } from "./removing";
 export { renameKey, renameResource } from "./renaming";
 
 /** Maps and lists on the way to it are made as needed. */
