@@ -4,6 +4,7 @@ import copy
 import random
 from collections import Counter
 from functools import reduce
+from itertools import takewhile
 from operator import getitem
 from pathlib import Path
 
@@ -91,13 +92,18 @@ class Sample:
         end = node.end_mark
         return set(range(start.start_mark.line, end.line + bool(end.column)))
 
-    def check_lines(self, text, paths):
+    def comment_above(self, path):
+        above = self.text.splitlines()[: min(self.lines_of(path))]
+        comments = [*takewhile(lambda line: line.lstrip().startswith("#"), reversed(above))]
+        return range(len(above) - len(comments), len(above))
+
+    def check_lines(self, text, paths, also=()):
         """Lines outside these entries stay, but for blank ones and a comma or a dash."""
         old, new = (
             [line.rstrip(",").replace("- ", "  ", 1) for line in one.splitlines()]
             for one in (self.text, text)
         )
-        concerned = set().union(*map(self.lines_of, paths))
+        concerned = set(also).union(*map(self.lines_of, paths))
         remaining = iter(new)
         for number, line in enumerate(old):
             assert number in concerned or not line.strip() or line in remaining, (number, line)
@@ -109,9 +115,7 @@ class Sample:
         resource = data["Resources"].pop(added["name"])
         fields = kind["properties"].get("fields", {})
         assert data == self.data and resource["Type"] == type_name
-        assert list(resource.get("Properties", ())) == [
-            k for k in fields if "required" in fields[k]
-        ]
+        assert all("required" in fields[key] for key in resource.get("Properties", ()))
         self.check_lines(added["text"], [] if data["Resources"] else [["Resources"]])
 
     def remove(self, name):
@@ -128,9 +132,8 @@ class Sample:
             path = path[:-2]
         del reduce(getitem, path[:-1], expected)[path[-1]]
         assert data_of(text) == expected
-        self.check_lines(
-            text, [*differences(self.data, expected)] if expected["Resources"] else [["Resources"]]
-        )
+        paths = [*differences(self.data, expected)] if expected["Resources"] else [["Resources"]]
+        self.check_lines(text, paths, self.comment_above(path))
 
     def rename(self, name):
         text = self.ask("renameResource", name, NEW_NAME + name)

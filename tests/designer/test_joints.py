@@ -53,6 +53,13 @@ def test_a_property_that_fits_comes_first(ask, source, target, best):
     assert best.rpartition(": ")[2] in joints[0]["text"]
 
 
+def test_a_property_that_takes_only_an_arn_leaves_no_choice(ask):
+    names = ["AWS::Lambda::Function", "AWS::IAM::Role"]
+    ask("open", "Resources:\n  A:\n    Type: {}\n  B:\n    Type: {}\n".format(*names), "a.yaml")
+    joints = ask("joints", "A", "B", {name: type_named(name) for name in names})
+    assert [one["label"] for one in joints] == ["Role: !GetAtt B.Arn", "DependsOn"]
+
+
 def test_a_cycle_is_refused_with_its_path(ask):
     ask("open", "Resources: {A: {}, B: {DependsOn: C}, C: {Properties: {X: !Ref A}}}", "a.yaml")
     with pytest.raises(Refused, match="cycle: A → B → C → A"):

@@ -99,7 +99,12 @@ test("what an anchor shares is not changed from one place", () => {
 
 const QUEUE = {
   name: "AWS::SQS::Queue",
-  properties: { fields: { Size: { kind: "number", required: true }, Name: { kind: "text" } } },
+  properties: {
+    fields: {
+      Size: { kind: "number", required: true, default: 5 },
+      Name: { kind: "text", required: true },
+    },
+  },
 };
 
 test("a resource is added to an empty file of either format", () => {
@@ -107,7 +112,7 @@ test("a resource is added to an empty file of either format", () => {
     applied(text, addResource(opened(text, file), QUEUE).edits);
   assert.equal(
     added("# mine", "a.yaml"),
-    "# mine\nResources:\n  Queue:\n    Type: AWS::SQS::Queue\n    Properties:\n      Size: 0\n",
+    "# mine\nResources:\n  Queue:\n    Type: AWS::SQS::Queue\n    Properties:\n      Size: 5\n",
   );
   assert.deepEqual(JSON.parse(added("", "a.json")), opened(added("Resources:\n", "a.yaml")).at([]));
   assert.equal(
@@ -166,6 +171,22 @@ test("a removed resource leaves DependsOn, and its references stay", () => {
     edited(used("A"), (outline) => removeResource(outline, "A")),
     expected,
   );
+});
+
+test("a resource's comment goes with it, unless it may be about more", () => {
+  for (const [before, after] of [
+    ["  Z: {}\n  # about A\n  A: {}\n  B: {}\n", "  Z: {}\n  B: {}\n"],
+    ["  Z: {}\n\n  # one\n  # two\n  A: {}\n\n  # b\n  B: {}\n", "  Z: {}\n\n  # b\n  B: {}\n"],
+    ["  Z: {}\r\n\r\n  # the last\r\n  A: {}\r\n", "  Z: {}\r\n"],
+    ["  # Queues\n  A: {}\n  B: {}\n", "  # Queues\n  B: {}\n"],
+    ["  Z: {}\n  # about A\n\n  A: {}\n", "  Z: {}\n  # about A\n"],
+    ["  Z: {}\n    # deeper\n  A: {}\n", "  Z: {}\n    # deeper\n"],
+    ["  Z: {}\n  # Old: {}\n  A: {}\n", "  Z: {}\n  # Old: {}\n"],
+  ])
+    assert.equal(
+      edited(`Resources:\n${before}`, (outline) => removeResource(outline, "A")),
+      `Resources:\n${after}`,
+    );
 });
 
 test("TOSCA's nodes are renamed and removed", () => {

@@ -3,24 +3,32 @@ import { changeTo } from "./changing";
 import { keysOf, type Mapping, withValue } from "./data";
 import { WORDS } from "./resources";
 
-/** Something of the right shape to fill in. */
-export function placeholderOf(field: Field): unknown {
+/** What the schema leaves no doubt about. */
+function settledOf(field: Field): unknown {
   if (field.default != null) return field.default;
   if (field.allowed?.length === 1 && field.kind === "text") return field.allowed[0];
-  if (field.kind === "object") return requiredOf(field);
+  return field.kind === "object" ? requiredOf(field) : undefined;
+}
+
+/** Something of the right shape to fill in. */
+export function placeholderOf(field: Field): unknown {
+  const settled = settledOf(field);
+  if (settled !== undefined) return settled;
   if (field.kind === "number") return field.bounds?.minimum ?? 0;
-  return { map: {}, list: [], boolean: false, text: "", any: "" }[field.kind ?? "any"];
+  return { object: {}, map: {}, list: [], boolean: false, text: "", any: "" }[field.kind ?? "any"];
 }
 
-function requiredOf({ fields = {} }: Field) {
+/** No value is made up, since the check would then not say that it is missing. */
+function requiredOf({ fields = {} }: Field): Mapping {
   const required = Object.entries(fields).filter(([, one]) => one.required);
-  return Object.fromEntries(required.map(([key, one]) => [key, placeholderOf(one)]));
+  const settled = required.map(([key, one]) => [key, settledOf(one)]);
+  return Object.fromEntries(settled.filter(([, value]) => value !== undefined));
 }
 
-/** `given` is laid over the placeholders. */
-function laidOver(placeholder: unknown, given: unknown): unknown {
-  if (!keysOf(placeholder).length || !keysOf(given).length) return given;
-  const [under, over] = [placeholder as Mapping, given as Mapping];
+/** `given` is laid over what is settled. */
+function laidOver(settled: unknown, given: unknown): unknown {
+  if (!keysOf(settled).length || !keysOf(given).length) return given;
+  const [under, over] = [settled as Mapping, given as Mapping];
   const laid = Object.entries(over).map(([key, one]) => [key, laidOver(under[key], one)]);
   return { ...under, ...Object.fromEntries(laid) };
 }

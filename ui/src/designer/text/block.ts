@@ -1,5 +1,6 @@
 // Edits of a map or a list that is laid out by indentation.
 import type { Edit } from "../model";
+import { startWithComment } from "./comments";
 import {
   beginsLine,
   blanksBefore,
@@ -65,8 +66,13 @@ function unended(text: string, node: Node | undefined): Edit[] {
   return gains ? [splice(text, node.start + 1, node.start + 1, "-")] : [];
 }
 
-/** Comments on lines of their own around them stay. */
-export function remove(text: string, { entries }: Collection, gone: Set<Entry>): Edit[] {
+/** Comments on lines of their own around them stay, but for a resource's own. */
+export function remove(
+  text: string,
+  { entries }: Collection,
+  gone: Set<Entry>,
+  areResources = false,
+): Edit[] {
   const firstKept = entries.find((one) => !gone.has(one));
   return [...gone].map((entry) => {
     const { from, value } = entry;
@@ -77,18 +83,19 @@ export function remove(text: string, { entries }: Collection, gone: Set<Entry>):
         ? splice(text, from, firstKept.from)
         : splice(text, from - 1, lineEnd(text, value.to));
     }
-    const [start, end] = [lineStart(text, from), nextLine(text, value.to)];
+    const next = entries[entries.indexOf(entry) + 1];
+    const top = areResources ? startWithComment(text, entry, next) : from;
+    const [start, end] = [lineStart(text, top), nextLine(text, value.to)];
     const blanks = textAt(/(?:[ \t]*(?:\r\n?|\n))+/y, text, end);
-    const isLast = entry === entries.at(-1);
-    const isSetOff = entry === entries[0] || blanksBefore(text, from) < start;
-    if (!isLast && isSetOff) return splice(text, start, end + blanks.length);
-    return splice(text, isLast ? blanksBefore(text, from) : start, end);
+    const isSetOff = entry === entries[0] || blanksBefore(text, top) < start;
+    if (next && isSetOff) return splice(text, start, end + blanks.length);
+    return splice(text, next ? start : blanksBefore(text, top), end);
   });
 }
 
 /** It leaves `{}` or `[]`. */
-export function clear(text: string, entry: Entry, node: Collection): Edit[] {
+export function clear(text: string, entry: Entry, node: Collection, areResources: boolean): Edit[] {
   const at = node.anchor ? node.from + node.anchor.length + 1 : entry.mark;
   const empty = splice(text, at, at, node.kind === "map" ? " {}" : " []");
-  return [empty, ...remove(text, node, new Set(node.entries))];
+  return [empty, ...remove(text, node, new Set(node.entries), areResources)];
 }

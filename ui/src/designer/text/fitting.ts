@@ -18,6 +18,8 @@ export interface Fit extends Match {
 const ENDINGS = ["id", "arn", "name", "url", "identifier"];
 // They would match half of all types.
 const VAGUE = ["group", "configuration", "resource", "object", "key", "version", "type"];
+// Of a schema's pattern.
+const ONLY_ARNS = /^\^?arn:[^|]*$/;
 
 function byFormat({ field: { format } }: Slot, { type, attributes }: Target): Match[] {
   if (!format?.startsWith(`${type}.`)) return [];
@@ -35,8 +37,10 @@ function byNoun({ words, field }: Slot, target: Target): Match[] {
   const score = 4 + Number(noun === full) * 2 + Number(noun === tails[0]);
   if (ending)
     return [{ attribute: ownAttribute(target, ending === "identifier" ? "id" : ending), score }];
-  // A name like `Role` does not say which is meant, so both are offered.
   const arn = ownAttribute(target, "arn");
+  if (arn && ONLY_ARNS.test(`${field.bounds?.pattern}`))
+    return [{ attribute: arn, score: score + 0.5 }];
+  // A name like `Role` does not say which is meant, so both are offered.
   const saysArn = /\barn\b/i.test(`${field.description} ${field.bounds?.pattern}`);
   return arn ? [{ score }, { attribute: arn, score: score + (saysArn ? 0.5 : -0.5) }] : [{ score }];
 }

@@ -4,6 +4,7 @@ import { functionOf, isMapping, itemsOf, keysOf, same, valueAt } from "./data";
 import * as flow from "./flow";
 import { beginsLine, splice } from "./layout";
 import { dataOf, isInManifest, keyOf } from "./meaning";
+import { WORDS } from "./resources";
 import type { Style } from "./style";
 import { type Collection, type Entry, isCollection, isMerge, mergedBy, type Node } from "./tree";
 import { entriesIn, type Item, scalarText } from "./writing";
@@ -92,10 +93,11 @@ export class Patch {
     const gone = new Set(node.entries.filter((one) => !kept.has(one) && !isMerge(one)));
     const staying = node.entries.filter((one) => !gone.has(one));
     const [first, last] = [node.entries[0], staying.at(-1)];
+    const areResources = Object.values(WORDS).some(({ section }) => same(section, path));
     if (!last) {
       const ownsLines = first && node.style === "block" && beginsLine(this.#text, first.from);
       if (!ownsLines || added.length || entry.value !== node) return false;
-      this.edits.push(...block.clear(this.#text, entry, node));
+      this.edits.push(...block.clear(this.#text, entry, node, areResources));
       return true;
     }
     if (node.style === "pair" && added.length) return false;
@@ -115,7 +117,7 @@ export class Patch {
       const after = staying.find((one) => previous && kept.get(one)?.[1] === previous) ?? last;
       this.edits.push(...layout.insert(this.#text, this.#style, node, after, added));
     }
-    if (gone.size) this.edits.push(...layout.remove(this.#text, node, gone));
+    if (gone.size) this.edits.push(...layout.remove(this.#text, node, gone, areResources));
     return true;
   }
 
