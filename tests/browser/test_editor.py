@@ -245,6 +245,21 @@ def test_words_are_explained_by_pointer_and_by_key(admin):
     expect(editor.card).to_contain_text("Whether two values are the same")
 
 
+def test_a_word_has_one_card_for_pointer_and_key(admin):
+    editor = Editor(admin, f"{SUBNET}      Vpc{CURSOR}Id: x\n")
+    editor.box.get_by_text("VpcId").hover()
+    expect(editor.card).to_be_visible()
+    editor.press("F1")
+    expect(admin.page.locator(".cm-announced")).to_contain_text("Required, text")
+    expect(editor.card).to_have_count(1)
+
+
+def test_typing_over_a_selection_breaks_no_policy_of_the_page(admin):
+    editor = Editor(admin, CURSOR + START)
+    editor.press("Control+a", "a", "b", "Shift+Home", "[")
+    assert (editor.text(), admin.complaints) == ("[ab]", [])
+
+
 def test_a_problem_stays_on_its_line_until_it_is_mended(admin):
     editor = Editor(admin, f"{CURSOR}{SUBNET}      VpcId: !Ref Nowhere\n")
     expect(editor.faults).to_have_count(1)

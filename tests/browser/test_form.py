@@ -138,6 +138,38 @@ def test_an_open_object_takes_any_keys(admin):
     assert form.text() == TEMPLATE.replace("token: abc", added)
 
 
+def test_text_stays_text_and_a_number_a_number(admin):
+    text = TEMPLATE + '        spec: {port: "8080", share: 1}\n'
+    form = Form(admin, "Login", text)
+    form.enter("token", "123")
+    form.enter("port", "9090")
+    form.field("share").fill("2.")
+    expect(form.designer.text).to_contain_text('share: "2."')
+    form.keyboard.type("5\n")
+    expected = text.replace("abc", '"123"').replace("8080", "9090")
+    assert form.text() == expected.replace("share: 1", "share: 2.5")
+
+
+@pytest.mark.parametrize("name", ["QueueName", "Name"])
+def test_what_was_just_typed_survives_a_reload(admin, name):
+    form = Form(admin, "Jobs")
+    form.field(name).fill("Latest")
+    admin.page.reload()
+    expect(form.designer.text).to_contain_text("Latest")
+
+
+def test_a_new_resource_says_what_it_lacks_and_takes_a_policy_in_json(admin):
+    form = Form(admin, "Dead", "Resources:\n  Dead:\n    Type: AWS::SQS::Queue\n")
+    form.designer.search.fill("AWS::IAM::Role")
+    admin.page.get_by_role("treeitem", name="Role", exact=True).click()
+    expect(form.root).to_contain_text("is required")
+    expect(form.root).not_to_contain_text("*IAM")
+    form.enter("AssumeRolePolicyDocument", '{"Statement": [{"Effect": "Allow"}]}')
+    expect(form.field("Effect")).to_have_value("Allow")
+    expect(form.designer.said("Not changed")).to_have_count(0)
+    assert form.text().endswith("Document:\n        Statement:\n          - Effect: Allow\n")
+
+
 def test_a_value_is_taken_from_elsewhere_and_attributes_are_set(admin):
     form = Form(admin, "Jobs")
     form.press("Choose a source for QueueName")
@@ -158,6 +190,10 @@ def test_a_value_is_taken_from_elsewhere_and_attributes_are_set(admin):
 def test_a_tosca_node_has_inputs_and_requirements(admin):
     text = (Path(__file__).parents[2] / "examples/stacks/tosca-app.yaml").read_text()
     form = Form(admin, "front", text)
+    form.root.get_by_label("Show all").check()
+    rows = form.root.locator("[data-path$='.properties.'] > .form-row")
+    expect(rows.last).to_contain_text("resource_timeout")
+    expect(form.row("protected")).not_to_contain_text("plan decides")
     form.press("Choose a source for port")
     form.pick("replicas")
     form.press("Remove host: space")

@@ -44,7 +44,8 @@ const tooltipOf = ({ from, to }: Span, card: Card): Tooltip => ({
 
 async function explainAtPointer(view: EditorView, at: number) {
   const found = await explained(view, at);
-  return found ? tooltipOf(found.place, found.card) : null;
+  const isShown = view.state.field(asked)?.pos === found?.place.from;
+  return found && !isShown ? tooltipOf(found.place, found.card) : null;
 }
 
 const setAsked = StateEffect.define<Tooltip | null>();
@@ -66,7 +67,9 @@ function explainAtCursor(view: EditorView) {
     const card = found?.card ?? { title: "", facts: ["Nothing is known about this word"] };
     const said = [card.title, ...card.facts, card.description].filter(Boolean).join(". ");
     const tooltip = tooltipOf(found?.place ?? selection.main, card);
-    view.dispatch({ effects: [setAsked.of(tooltip), EditorView.announce.of(said)] });
+    view.dispatch({
+      effects: [setAsked.of(tooltip), closeHoverTooltips, EditorView.announce.of(said)],
+    });
   });
   return true;
 }

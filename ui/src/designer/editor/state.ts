@@ -27,6 +27,7 @@ import { keepingEndings } from "./endings";
 import { trail } from "./following";
 import { explaining } from "./hover";
 import { highlighting } from "./marks";
+import { overtyping } from "./overtyping";
 import { yamlSupport } from "./yaml";
 
 /** CodeMirror's dialog does not see the focus in a shadow root, and so does not give it back. */
@@ -59,6 +60,7 @@ const COMMON = [
   indentOnInput(),
   search({ top: true }),
   refocusing,
+  overtyping,
   keymap.of(
     [
       closeBracketsKeymap,

@@ -1,4 +1,4 @@
-import type { AriaAttributes } from "react";
+import { type AriaAttributes, useState } from "react";
 import { unique } from "../../lib/collections";
 import type { Field } from "../model";
 import { Typed } from "./Typed";
@@ -14,7 +14,9 @@ interface ControlProps extends AriaAttributes {
 /** For a text, a number or a truth value. It gives the empty text for none. */
 export function Control({ field, value, onSave, ...rest }: ControlProps) {
   const shown = shownValue(value, field);
-  const save = (text: string) => onSave(text === shown ? (value ?? "") : typedValue(text, field));
+  // What is saved while it is half typed says nothing of its kind.
+  const [replaced, setReplaced] = useState(value);
+  const save = (text: string) => onSave(text === shown ? value : typedValue(text, field, replaced));
   const preset = field.default == null ? undefined : `${field.default}`;
   const choices = field.kind === "boolean" ? ["true", "false"] : field.allowed;
   if (!choices?.length) {
@@ -26,6 +28,7 @@ export function Control({ field, value, onSave, ...rest }: ControlProps) {
         inputMode={inputMode}
         placeholder={preset}
         value={shown}
+        onFocus={() => setReplaced(value)}
         onSave={save}
       />
     );

@@ -1,11 +1,10 @@
 import { Icon } from "../../components/Icon";
+import { plain, splitAtCode } from "../editor/prose";
 import type { Field } from "../model";
 import type { Placed } from "./problems";
 import { factsOf } from "./values";
 
 const BRIEF = 110;
-// In Markdown. Its words stay.
-const LINK = /\[([^\]]*)\]\(http[^)]*\)/g;
 const REPLACES = {
   always: ["bad", "replaces", "A change replaces the resource"],
   maybe: ["warn", "may replace", "A change may replace the resource"],
@@ -26,15 +25,14 @@ export function Marks({ field: { required, replaces = "never" } }: { field: Fiel
   );
 }
 
-/** Schemas put code between one backtick or two. */
 const withCode = (text: string) =>
-  [...text.split(/`+([^`]+)`+/).entries()].map(([at, part]) =>
+  [...splitAtCode(text).entries()].map(([at, part]) =>
     at % 2 ? <code key={at}>{part}</code> : part,
   );
 
 /** A long description is cut short, and opens. */
 export function About({ field }: { field: Field }) {
-  const text = field.description?.trim().replace(LINK, "$1") ?? "";
+  const text = plain(field.description ?? "");
   const facts = factsOf(field).join(" · ");
   const pattern = field.bounds?.pattern;
   const lead = text.length > BRIEF ? `${text.slice(0, BRIEF).replace(/\s+\S*$/, "")} …` : text;

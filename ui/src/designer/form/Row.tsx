@@ -11,7 +11,7 @@ import { About, Faults, Marks } from "./Remarks";
 import { Source } from "./Source";
 import { Tool } from "./Tool";
 import { Typed } from "./Typed";
-import { shapeOf } from "./values";
+import { shapeOf, takesOnlyText } from "./values";
 
 interface RowProps {
   path: Path;
@@ -41,8 +41,12 @@ export function Row({ path, field, label, sort, filter = "" }: RowProps) {
   const own = problemsAt(problems, isOpen ? partsPath : path, [...parts, ...required]);
 
   const goesWhenEmpty = sort === "property" && !field.required;
-  const save = (typed: unknown) =>
-    attempt(() => edit(setValue(outline, path, typed === "" && goesWhenEmpty ? undefined : typed)));
+  function save(typed: unknown) {
+    const wanted = typed === "" && goesWhenEmpty ? undefined : typed;
+    // A map or a list takes the place of the box that has the focus.
+    const focus = typed && typeof typed === "object" ? path : undefined;
+    return attempt(() => edit(setValue(outline, path, wanted), focus));
+  }
   const control = {
     id,
     "aria-label": label,
@@ -90,7 +94,14 @@ export function Row({ path, field, label, sort, filter = "" }: RowProps) {
         </span>
       </div>
       {call?.isBrief && <Call {...control} path={path} attempt={attempt} />}
-      {shape === "scalar" && <Control {...control} field={field} value={value} onSave={save} />}
+      {shape === "scalar" && (
+        <Control
+          {...control}
+          field={takesOnlyText(path) ? { ...field, kind: "text" } : field}
+          value={value}
+          onSave={save}
+        />
+      )}
       <div id={`${id}-about`} className="remarks">
         <Faults problems={own} refusal={refusal} />
         <About field={field} />

@@ -11,11 +11,30 @@ import { dotted, problemsAt } from "./problems";
 import { Faults } from "./Remarks";
 import { Row } from "./Row";
 
+// Every TOSCA node that is made inherits these. They say how the stack treats it.
+const HANDLING = [
+  "deletion_policy",
+  "update_replace_policy",
+  "protected",
+  "connection",
+  "resource_timeout",
+];
+
+function withOwnFirst(field: Field): Field {
+  const all = Object.entries(field.fields ?? {});
+  const handling = all
+    .filter(([key]) => HANDLING.includes(key))
+    .map(([key, one]) => [key, key === "connection" ? one : { ...one, replaces: "never" }]);
+  const own = all.filter(([key]) => !HANDLING.includes(key));
+  return { ...field, fields: Object.fromEntries([...own, ...handling]) };
+}
+
 export function Properties({ type }: { type?: ResourceType }) {
   const form = useForm();
   const [filter, setFilter] = useState("");
   const [showsAll, setShowsAll] = useState(false);
-  const [path, field] = [form.resource.propertiesPath, type?.properties ?? {}];
+  const [path, described] = [form.resource.propertiesPath, type?.properties ?? {}];
+  const field = form.outline.syntax === "tosca" ? withOwnFirst(described) : described;
   const fields = Object.entries(field.fields ?? {});
   const rows = [
     ...keysOf(form.outline.at(path)),

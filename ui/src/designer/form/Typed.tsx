@@ -3,6 +3,7 @@ import {
   type KeyboardEvent,
   useEffect,
   useEffectEvent,
+  useRef,
   useState,
 } from "react";
 
@@ -16,7 +17,7 @@ interface TypedProps extends Omit<ComponentProps<"textarea">, "value"> {
   isName?: boolean;
 }
 
-/** A box whose text is saved after a pause, on Enter, and when it is left. */
+/** A box whose text is saved after a pause, on Enter, and when it or the page is left. */
 export function Typed({ value, onSave, isName, ...rest }: TypedProps) {
   const [draft, setDraft] = useState<{ text: string; state: "typed" | "saved" | "refused" }>();
   const [known, setKnown] = useState(value);
@@ -26,8 +27,11 @@ export function Typed({ value, onSave, isName, ...rest }: TypedProps) {
     if (draft?.state !== "typed") setDraft(undefined);
   }
 
+  // Saving may remove this box, before it learns that it has saved.
+  const sent = useRef(draft);
   function save(isDone: boolean) {
-    if (!draft) return;
+    if (!draft || (draft.state === "typed" && draft === sent.current)) return;
+    sent.current = draft;
     const isSaved = draft.state === "typed" ? onSave(draft.text) : draft.state === "saved";
     setDraft(isSaved && isDone ? undefined : { ...draft, state: isSaved ? "saved" : "refused" });
   }
@@ -38,7 +42,14 @@ export function Typed({ value, onSave, isName, ...rest }: TypedProps) {
     const timer = setTimeout(() => saveNow(false), PAUSE_MS);
     return () => clearTimeout(timer);
   }, [isWaiting]);
-  useEffect(() => () => saveNow(true), []);
+  useEffect(() => {
+    const leave = () => saveNow(true);
+    addEventListener("beforeunload", leave, { capture: true });
+    return () => {
+      removeEventListener("beforeunload", leave, { capture: true });
+      leave();
+    };
+  }, []);
 
   const text = draft?.text ?? value;
   function onKeyDown(event: KeyboardEvent) {

@@ -1,6 +1,7 @@
 // Between a value and what is typed for it.
-import type { Field, Outline } from "../model";
+import type { Field, Outline, Path } from "../model";
 import { functionOf, isMapping } from "../text/data";
+import { isInManifest, toKubectl } from "../text/meaning";
 
 export type Shape = "scalar" | "function" | "list" | "map";
 
@@ -22,9 +23,37 @@ const isUntyped = ({ kind = "any" }: Field) => kind === "any";
 const isQuotedLiteral = (text: string) =>
   /^".+"$/.test(text) && typeof literal(text.slice(1, -1)) !== "string";
 
-export function typedValue(text: string, field: Field) {
+/** A map or a list, if the text is one in JSON. */
+function structureIn(text: string): unknown {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Text that looks like something else was meant as text, and so is what takes its place. */
+const isMeantAsText = (value: unknown) =>
+  typeof value === "string" && !!value && (toKubectl(value) !== value || !!structureIn(value));
+
+export function typedValue(text: string, field: Field, replaced: unknown) {
   if (field.kind === "text") return text;
-  return isUntyped(field) && isQuotedLiteral(text) ? text.slice(1, -1) : literal(text);
+  if (!isUntyped(field)) return literal(text);
+  if (isQuotedLiteral(text)) return text.slice(1, -1);
+  return isMeantAsText(replaced) ? text : (structureIn(text) ?? literal(text));
+}
+
+const TEXTS = ["labels", "annotations", "matchLabels", "nodeSelector", "args", "command"];
+const DATA = ["data", "stringData", "binaryData"];
+
+/** A manifest has no schema here, but Kubernetes takes only text in these places. */
+export function takesOnlyText(path: Path) {
+  const [outer, parent, key] = path.slice(-3).map(String);
+  const isData = outer === "Manifest" && DATA.includes(`${parent}`);
+  return (
+    isInManifest(path) &&
+    (isData || TEXTS.includes(`${parent}`) || (outer === "env" && key === "value"))
+  );
 }
 
 export function shownValue(value: unknown, field: Field) {
