@@ -1,5 +1,6 @@
 """Templates of the toy driver's things."""
 
+import os
 from pathlib import Path
 
 
@@ -19,5 +20,5 @@ def template(outputs=None, parameters=None, **resources):
 
 def lend_to_servers(monkeypatch, world):
     """Those that are started after this have the toy driver."""
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "drivers"))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "drivers"), prepend=os.pathsep)
     monkeypatch.setenv("TOY_WORLD", str(world))
