@@ -50,6 +50,10 @@ def name(fleet):
         fleet.api.post("stacks", name, "operations", kind="destroy")
 
 
+def stored(designer, where="[localStorage, sessionStorage]"):
+    return designer.page.evaluate(f"JSON.stringify({where})")
+
+
 def test_a_stack_is_built_with_the_mouse_and_applied(designer, name, c1):
     designer.new()
     for kind, x, y in [("Namespace", 320, 140), ("ConfigMap", 180, 360), ("Secret", 460, 360)]:
@@ -185,6 +189,7 @@ def test_a_broken_text_loses_nothing(designer):
     designer.canvas.press("Delete")
     expect(designer.said("Not removed")).to_be_visible()
     designer.page.reload()
+    expect(designer.page.get_by_text("The resources appear once the text parses")).to_be_visible()
     assert designer.downloaded().decode() == QUEUES + broken
     designer.type_at_end("]}")
     expect(designer.boxes).to_have_count(3)
@@ -226,7 +231,7 @@ def test_drafts_survive_and_keep_no_secret(designer, fleet):
     designer.button("Launch").click()
     expect(designer.launch.get_by_label("cluster", exact=True)).to_have_value("c1")
     expect(designer.launch.get_by_label("password")).to_have_value("")
-    assert secret not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
+    assert secret not in stored(designer)
 
     address, drafts = page.url, page.get_by_role("list", name="Drafts")
     designer.tab.sign_in(fleet.acting_as(f"u{secrets.token_hex(4)}").api)
@@ -240,14 +245,115 @@ def test_drafts_survive_and_keep_no_secret(designer, fleet):
 
 
 @slow
+def test_a_secret_stays_one_when_its_flag_goes(designer):
+    page, sent, secret = designer.page, [], "typed-as-a-secret"
+    page.on("request", lambda request: sent.append(request.post_data or ""))
+    designer.open({"a.yaml": f"{QUEUES}Parameters:\n  Key:\n    Type: String\n    NoEcho: true"})
+    designer.button("Launch").click()
+    (field := designer.launch.get_by_label("Key", exact=True)).fill(secret)
+    designer.button("Back to the text").click()
+    designer.type_at_end("x")
+    expect(designer.problems).to_contain_text("expected true or false")
+    page.keyboard.press("Control+/")
+    expect(designer.problems).to_have_text("No problems")
+    designer.checked().button("Launch").click()
+    expect(designer.launch).to_contain_text("It was typed as a secret")
+    expect(field).to_have_attribute("type", "password")
+    expect(designer.button("Plan")).to_be_disabled()
+    eventually(lambda: "# NoEcho" in stored(designer))
+    assert secret not in stored(designer) + "".join(sent)
+
+    field.fill("")
+    field.fill("in-the-open")
+    expect(designer.button("Plan")).to_be_enabled()
+    eventually(lambda: "in-the-open" in stored(designer))
+
+
+@slow
+def test_a_template_that_is_only_opened_stays_in_its_tab(designer):
+    designer.open({"queues.yaml": QUEUES}).button("Launch").click()
+    designer.launch.get_by_label("Stack name").fill("mine")
+    eventually(lambda: "mine" in stored(designer))
+    Drafting(designer.tab, designer.page.context.new_page()).new()
+    designer.page.reload()
+    expect(designer.boxes).to_have_count(2)
+    assert "queues.yaml" not in stored(designer, "localStorage")
+
+
+@slow
+def test_older_drafts_are_listed_on_request(designer):
+    for number in range(6):
+        designer.open({"queues.yaml": QUEUES}).type_at_end("#\n" * (number + 1))
+    designer.page.get_by_role("link", name="Designer").click()
+    drafts = designer.page.get_by_role("list", name="Drafts").get_by_role("listitem")
+    expect(drafts).to_contain_text([f"{lines} lines" for lines in (12, 11, 10, 9)])
+    designer.button("Show 2 older drafts").click()
+    expect(drafts).to_have_count(6)
+
+
+@slow
+def test_only_files_that_a_path_points_to_are_sent(designer, tmp_path):
+    def nesting(*paths):
+        stack = "  S{}:\n    Type: Tradewind::Stack\n    Properties:\n      Template: {}\n"
+        return "Resources:\n" + "".join(stack.format(*one) for one in enumerate(paths))
+
+    used = {
+        "main.yaml": "# see: notes.yaml\n" + nesting("data.yaml", "'./my parts/b.yaml'"),
+        "data.yaml": QUEUES,
+        "my parts/b.yaml": nesting("../c d.yaml  # above"),
+        "c d.yaml": QUEUES,
+    }
+    others = ["a.yaml", "b.yaml", "d.yaml", "notes.yaml", "other/data.yaml"]
+    write_files(tmp_path, used | dict.fromkeys(others, "password: x"))
+    designer.page.goto("/designer")
+    with designer.page.expect_request("**/templates/check") as asked:
+        designer.page.locator("input[name=folder]").set_input_files(tmp_path)
+    assert asked.value.post_data_json["template"] == {"main": "main.yaml", "files": used}
+
+
+@slow
+def test_files_are_renamed_and_removed(designer):
+    def answer(action, path):
+        designer.button(action).click()
+        designer.tab.dialog.get_by_label("Path").fill(path)
+        designer.tab.confirm(action)
+
+    tabs = designer.page.get_by_role("navigation", name="Files").get_by_role("button")
+    designer.open({"queues.yaml": QUEUES}).type_at_end(THIRD)
+    answer("Rename the file", "main.yaml")
+    answer("Add a file", "../../x.yaml")
+    expect(designer.said("outside the template's folder")).to_be_visible()
+    designer.tab.confirm("Cancel")
+    answer("Add a file", "parts/x.yaml")
+    answer("Rename the file", "y.yaml")
+    expect(tabs).to_contain_text(["main.yaml", "parts/y.yaml"])
+    designer.button("Remove the file").click()
+    designer.tab.confirm("Remove the file")
+    designer.page.reload()
+    expect(tabs).to_have_text(["main.yaml"])
+    assert designer.downloaded().decode() == QUEUES + THIRD
+
+
+@slow
+def test_labels_keep_clear_of_each_other(designer):
+    designer.example("three-tier")
+    designer.button("Open").click()
+    designer.checked().box("Database").click()
+    expect(labels := designer.canvas.locator("svg text")).to_have_count(2)
+    first, second = (one.bounding_box() for one in labels.all())
+    assert abs(first["y"] - second["y"]) >= first["height"] / 2
+
+
+@slow
 def test_a_second_tab_goes_on_as_a_copy(designer):
-    address = designer.open({"queues.yaml": QUEUES}).page.url
+    designer.open({"queues.yaml": QUEUES}).type_at_end("#")
+    eventually(lambda: "queues.yaml" in stored(designer, "localStorage"))
     second = Drafting(designer.tab, designer.page.context.new_page())
-    second.page.goto(address)
+    second.page.goto(designer.page.url)
     second.checked()
-    designer.type_at_end("# one")
-    eventually(lambda: "# one" in second.page.evaluate("JSON.stringify(localStorage)"))
-    second.type_at_end("# other")
+    designer.type_at_end(" one")
+    eventually(lambda: "# one" in stored(second))
+    second.type_at_end(" other")
     expect(second.said("goes on as a copy")).to_be_visible()
     for tab, last in [(designer, b"# one"), (second, b"# other")]:
         tab.page.reload()

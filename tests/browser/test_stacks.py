@@ -158,6 +158,23 @@ def test_a_nested_stack_is_folded_and_opens(stack, admin):
     stack.api.post("stack-operations", id, "cancel")
 
 
+def test_a_nested_stack_is_not_deleted_before_all_of_it_is(world, stack, admin):
+    nested = {"Type": "Tradewind::Stack", "Properties": {"Template": "net.json"}}
+    inner = template(Stuck=toy(), Early=toy("Stuck"), Late=toy("Stuck"))
+    stack.apply(template(Net=nested), {"net.json": inner})
+    (world.toys.folder / "delete-Net").mkdir()
+    world.toys.break_("delete", "Net/Stuck")
+    admin.open(stack.address)
+    admin.button("Destroy").click()
+    admin.confirm("Destroy")
+    expect(change(admin, "Net/Stuck")).to_contain_text("it cannot be deleted")
+    expect(box(admin, "Net")).to_contain_text("Stuck: ")
+    box(admin, "Net").dblclick()
+    expect(box(admin, "Early")).to_contain_text("Deleted")
+    expect(admin.page.locator(".resource-box.bad")).to_contain_text(["Stuck"])
+    expect(admin.page.locator(".resource-box.bad")).to_have_count(1)
+
+
 def test_drift_is_checked_and_colours_the_graph(world, stack, admin):
     stack.apply(THREE)
     ids = stack.ids()
@@ -367,16 +384,81 @@ def test_only_the_plan_that_was_shown_is_applied(world, stack, admin):
     expect(admin.button("Apply")).to_be_visible()
     stack.apply(TUNABLE, parameters={"Size": 3})
     admin.button("Apply").click()
-    expect(status(admin)).to_contain_text("the plan is stale")
+    expect(panel).to_contain_text("the plan is stale")
     assert not admin.barriers()
 
     admin.button("Plan").click()
     admin.button("Apply").click()
-    expect(status(admin)).to_contain_text("Applied")
+    expect(panel).to_contain_text("Applied")
     expect(box(admin, "Data")).to_contain_text("Replaced")
     made = {name: world.toys.get(id)["properties"] for name, id in stack.ids().items()}
     assert (made["Data"], made["App"]["Size"]) == ({"Zone": "west", "Token": "hunter22"}, 2)
     assert not admin.barriers()
+
+
+def test_plan_waits_for_the_first_check(stack, admin):
+    stack.apply(TUNABLE, parameters={"Size": 1, "Key": "hunter22"})
+    launch(admin, stack).get_by_label("Size").fill("5")
+    held = []
+    admin.page.route("**/templates/check", lambda route: held.append(route))
+    admin.page.reload()
+    admin.button("Launch").click()
+    expect(admin.main).to_contain_text("The template is being checked")
+    expect(admin.button("Plan")).to_be_disabled()
+    admin.page.unroute("**/templates/check")
+    admin.button("Plan").click()
+    expect(change(admin, "App")).to_contain_text("+ 5")
+
+
+def test_a_wrong_value_is_marked_and_a_value_can_be_empty(world, stack, admin):
+    note = {"Note": {"Type": "String", "Default": "usual", "MaxLength": 5}}
+    stack.apply(template(None, note, App=toy(Note=ref("Note"))))
+    field = launch(admin, stack).get_by_label("Note", exact=True)
+    field.fill("too long")
+    expect(field).to_have_accessible_description(re.compile("^Its length must be at most 5"))
+    expect(admin.button("Plan")).to_be_disabled()
+    assert not admin.barriers()
+    field.fill("")
+    admin.button("Empty").click()
+    admin.button("Plan").click()
+    admin.button("Apply").click()
+    expect(status(admin)).to_contain_text("Applied")
+    assert world.toys.get(stack.ids()["App"])["properties"] == {"Note": ""}
+
+
+def test_a_draft_is_told_of_applies_that_are_not_its_own(stack, admin):
+    stack.apply(template(Net=toy()))
+    launch(admin, stack)
+    id = stack.apply(template(Net=toy(), Theirs=toy()))
+    admin.page.reload()
+    expect(status(admin)).to_contain_text(f"since this draft began, in operation #{id}")
+    assert not admin.barriers()
+    go(admin, "Open its current template")
+    expect(box(admin, "Theirs")).to_be_visible()
+    for name in ("Launch", "Plan", "Apply"):
+        admin.button(name).click()
+    expect(status(admin)).to_contain_text("Applied")
+    admin.page.reload()
+    admin.button("Launch").click()
+    expect(admin.main).to_contain_text("This stack exists")
+    expect(status(admin)).to_have_count(0)
+
+
+def test_an_apply_is_followed_again_after_a_reload(stack, admin):
+    stack.apply(template(None, {"Fail": PARAMETERS["Fail"]}, App=toy(Fail=ref("Fail"))))
+    panel = launch(admin, stack)
+    panel.get_by_label("Stack name").fill(f"{stack.name}-slow")
+    panel.get_by_label("Fail", exact=True).fill("hang")
+    admin.button("Plan").click()
+    admin.button("Apply").click()
+    expect(box(admin, "App")).to_contain_text("for ever")
+    admin.page.reload()
+    admin.button("Launch").click()
+    expect(box(admin, "App")).to_contain_text("for ever")
+    expect(panel.get_by_role("link", name="Open the stack")).to_be_visible()
+    admin.button("Cancel operation").click()
+    admin.confirm("Cancel operation")
+    expect(status(admin)).to_contain_text("Rolled back")
 
 
 def test_a_rollback_names_its_cause(stack, admin):

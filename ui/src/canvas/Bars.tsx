@@ -131,7 +131,7 @@ function Legend({ controls: { placed, wires } }: { controls: Controls }) {
       {stated.length ? (
         <StateCounts counts={tally(stated, ({ state }) => state ?? "")} />
       ) : (
-        count(placed.length, "resource")
+        placed.length > 0 && count(placed.length, "resource")
       )}
       <span className="grow" />
       {kinds.map((kind) => (

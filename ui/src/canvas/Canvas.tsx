@@ -41,7 +41,12 @@ function Board(props: CanvasProps) {
       >
         <Stage ref={stage} title={props.title} controls={controls} />
         <Minimap boxes={placed} />
-        {!placed.length && (
+        {props.isUnread && (
+          <Empty icon="warning" title="Nothing can be drawn yet">
+            The resources appear once the text parses.
+          </Empty>
+        )}
+        {!placed.length && !props.isUnread && (
           <Empty icon="stack" title="No resources">
             {props.editing && "Drag a type here from the palette."}
           </Empty>

@@ -3,7 +3,7 @@ import { memo } from "react";
 import { Icon } from "../components/Icon";
 import { Badge } from "../components/Status";
 import { BOX, type Placed } from "./geometry";
-import { faultOf, toneOf } from "./marks";
+import { faultOf, halvesOf, toneOf } from "./marks";
 import type { Box } from "./picture";
 
 export type BoxNode = Node<Pick<Box, keyof Box>>;
@@ -26,9 +26,19 @@ export const nodeOf = (box: Placed, isSelected: boolean): BoxNode => ({
   domAttributes: { "aria-roledescription": undefined },
 });
 
+function Name({ name }: { name: string }) {
+  const [start, ending] = halvesOf(name);
+  return (
+    <b title={name}>
+      <span>{start}</span>
+      {ending}
+    </b>
+  );
+}
+
 export const ResourceBox = memo(({ data: box, isConnectable }: NodeProps<BoxNode>) => (
   <>
-    <b title={box.name}>{box.name}</b>
+    <Name name={box.name} />
     <span title={box.type}>{box.type}</span>
     {box.note && <small title={box.note}>{box.note}</small>}
     {box.state && <Badge state={box.state} />}

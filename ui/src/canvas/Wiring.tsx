@@ -2,6 +2,7 @@ import { useMemo } from "react";
 import { grouped, unique } from "../lib/collections";
 import { some } from "../lib/format";
 import { type Area, areaOf, boundsOf, overlap, type Placed } from "./geometry";
+import { spread } from "./labels";
 import { courseOf, labelOf, strung, type Wire } from "./wires";
 
 interface Props {
@@ -31,7 +32,13 @@ export function Wiring({ wires, boxes, view, selected, onSelect }: Props) {
     .slice(0, MOST_WIRES)
     .map(({ wire, start, end }) => ({ wire, ...courseOf(start, end, boxes) }))
     .reverse();
-  const labelled = drawn.filter(({ wire }) => isLit(wire) && wire.to !== selected);
+  const labels = drawn
+    .filter(({ wire }) => isLit(wire) && wire.to !== selected)
+    .map(({ wire: { key, lines }, middle }) => {
+      const text = some(unique(lines.filter(({ label }) => label).map(labelOf)), 2);
+      return { key, text, ...middle };
+    })
+    .filter(({ text }) => text);
   const rest = selected && drawn.length > MOST_LABELS ? "faint" : "";
   const looks = grouped(drawn, ({ wire }) => `wire ${wire.kind} ${isLit(wire) ? "lit" : rest}`);
   return (
@@ -52,10 +59,10 @@ export function Wiring({ wires, boxes, view, selected, onSelect }: Props) {
           onClick={() => onSelect(wire)}
         />
       ))}
-      {labelled.length <= MOST_LABELS &&
-        labelled.map(({ wire, middle }) => (
-          <text key={wire.key} {...middle}>
-            {some(unique(wire.lines.filter(({ label }) => label).map(labelOf)), 2)}
+      {labels.length <= MOST_LABELS &&
+        spread(labels).map(({ key, text, x, y }) => (
+          <text key={key} x={x} y={y}>
+            {text}
           </text>
         ))}
     </>

@@ -46,6 +46,8 @@ export interface CanvasProps {
   title: string;
   boxes: Box[];
   lines: Line[];
+  /** There are no boxes because the text does not parse. */
+  isUnread?: boolean;
   /** It is brought into view when it changes. */
   selected?: string | undefined;
   onSelect: (name: string | undefined) => void;

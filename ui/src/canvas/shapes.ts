@@ -1,7 +1,7 @@
 /** The whole picture as plain shapes, in the colours of the page. */
 import type { Tone } from "../components/states";
 import { BOX, type Placed } from "./geometry";
-import { captionOf, toneOf } from "./marks";
+import { captionOf, halvesOf, toneOf } from "./marks";
 import { courseOf, strung, type Wire } from "./wires";
 
 export type Shape =
@@ -33,12 +33,16 @@ export function shapesOf(boxes: Placed[], wires: Wire[], ruler: CanvasRenderingC
     if (!known.has(key)) known.set(key, colourOf(token, tone));
     return known.get(key) as string;
   };
-  const fitted = (whole: string, size: number, weight: number) => {
+  const fitted = (
+    [start, ending = ""]: readonly [string, string?],
+    size: number,
+    weight: number,
+  ) => {
     ruler.font = fontOf({ size, weight });
-    const letters = [...whole.slice(0, 80)];
-    let text = letters.join("");
+    const letters = [...start.slice(0, 80)];
+    let text = letters.join("") + ending;
     while (ruler.measureText(text).width > BOX.width - 2 * PADDING && letters.pop())
-      text = `${letters.join("")}…`;
+      text = `${letters.join("")}…${ending}`;
     return { text, size, weight };
   };
 
@@ -62,10 +66,10 @@ export function shapesOf(boxes: Placed[], wires: Wire[], ruler: CanvasRenderingC
     const standing = [caption, box.note].filter(Boolean).join(": ");
     return [
       ...frames.map((d) => ({ d, ...paint })),
-      { ...fitted(box.name, 13, 600), x, y: top, fill: colour("text") },
-      { ...fitted(box.type, 11, 400), x, y: top + 16, fill: colour("muted") },
+      { ...fitted(halvesOf(box.name), 13, 600), x, y: top, fill: colour("text") },
+      { ...fitted([box.type], 11, 400), x, y: top + 16, fill: colour("muted") },
       ...(caption
-        ? [{ ...fitted(standing, 11, 600), x, y: top + 32, fill: colour("ink", tone) }]
+        ? [{ ...fitted([standing], 11, 600), x, y: top + 32, fill: colour("ink", tone) }]
         : []),
     ];
   });

@@ -3,44 +3,60 @@ import { unique } from "../lib/collections";
 
 type InputProps = ComponentProps<"input"> & { label: ReactNode; hint?: ReactNode };
 
-export function Field({ label, hint, ...input }: InputProps) {
+interface Trimmings {
+  label: ReactNode;
+  hint?: ReactNode;
+  /** What is wrong with the value. */
+  fault?: string | undefined;
+  /** A small button, across from the label. */
+  aside?: ReactNode;
+}
+
+function Frame(props: Trimmings & { children: (ties: object) => ReactNode }) {
+  const { label, hint, fault, aside, children } = props;
   const id = useId();
   return (
-    <div className="field">
+    <div className={fault ? "field bad" : "field"}>
       <label htmlFor={id}>{label}</label>
-      <input id={id} aria-describedby={`${id}-hint`} autoComplete="off" {...input} />
+      {children({ id, "aria-describedby": `${id}-hint`, "aria-invalid": fault ? true : undefined })}
+      {aside}
       <span id={`${id}-hint`} className="note">
+        {fault && <span className="field-fault">{fault}</span>}
         {hint}
       </span>
     </div>
   );
 }
 
-type ChoiceProps = ComponentProps<"select"> & {
-  label: string;
-  hint?: string;
-  /** What it means to choose nothing. */
-  blank: string;
-  choices: string[];
-};
+export function Field({ label, hint, fault, aside, ...input }: InputProps & Trimmings) {
+  return (
+    <Frame {...{ label, hint, fault, aside }}>
+      {(ties) => <input {...ties} autoComplete="off" {...input} />}
+    </Frame>
+  );
+}
 
-export function Choice({ label, hint, blank, choices, ...select }: ChoiceProps) {
-  const id = useId();
+type ChoiceProps = ComponentProps<"select"> &
+  Trimmings & {
+    /** What it means to choose nothing. */
+    blank: string;
+    choices: string[];
+  };
+
+export function Choice({ label, hint, fault, aside, blank, choices, ...select }: ChoiceProps) {
   // A value that is no longer a choice would otherwise be in force unseen.
   const shown = unique([...choices, String(select.value ?? "")]).filter(Boolean);
   return (
-    <div className="field">
-      <label htmlFor={id}>{label}</label>
-      <select id={id} aria-describedby={`${id}-hint`} {...select}>
-        <option value="">{blank}</option>
-        {shown.map((choice) => (
-          <option key={choice}>{choice}</option>
-        ))}
-      </select>
-      <span id={`${id}-hint`} className="note">
-        {hint}
-      </span>
-    </div>
+    <Frame {...{ label, hint, fault, aside }}>
+      {(ties) => (
+        <select {...ties} {...select}>
+          <option value="">{blank}</option>
+          {shown.map((choice) => (
+            <option key={choice}>{choice}</option>
+          ))}
+        </select>
+      )}
+    </Frame>
   );
 }
 

@@ -7,7 +7,7 @@ import { Page } from "../components/Layout";
 import { Loaded } from "../components/Notices";
 import { useParams } from "../lib/address";
 import { useBusy } from "../lib/busy";
-import { sheetsOf } from "./project/Project";
+import { type Contents, sheetsOf } from "./project/Project";
 import { begin, resume } from "./project/shelf";
 import { Start } from "./start/Start";
 import { Workbench } from "./workbench/Workbench";
@@ -20,18 +20,25 @@ export function Designer() {
   return stack ? <FromStack user={user} stack={stack} /> : <Start user={user} isLost={!!draft} />;
 }
 
+async function contentsOf(stack: string): Promise<Contents> {
+  const params = { path: { stack } };
+  // In this order, an apply that comes between the two is warned of.
+  const { operation_id } = await bodyOf(api.GET("/stacks/{stack}", { params }));
+  const { main, files } = await bodyOf(api.GET("/stacks/{stack}/template", { params }));
+  return { main, sheets: sheetsOf(files), stack, origin: { stack, operations: [operation_id] } };
+}
+
 function FromStack({ user, stack }: { user: string; stack: string }) {
   // Never from the cache: an edit of an older template would undo the applies since.
   const { data, error, refetch } = useQuery({
     queryKey: ["template to edit", stack],
-    queryFn: () => bodyOf(api.GET("/stacks/{stack}/template", { params: { path: { stack } } })),
+    queryFn: () => contentsOf(stack),
     gcTime: 0,
   });
   useBusy(!error);
   useEffect(() => {
-    if (!data) return;
-    begin(user, { main: data.main, sheets: sheetsOf(data.files), stack }, { replace: true });
-  }, [data, user, stack]);
+    if (data) begin(user, data, { replace: true });
+  }, [data, user]);
   return (
     <Page title={stack} trail={[["Designer", "/designer"]]}>
       <Loaded from={{ data, error, retry: refetch }}>{() => null}</Loaded>

@@ -10,6 +10,7 @@ interface Outcome {
   error?: Error;
   /** What it is about. */
   template?: Template;
+  given?: string;
 }
 
 export type Check = ReturnType<typeof useCheck>;
@@ -37,9 +38,11 @@ export function useCheck(template: Template | undefined, values: Values = {}) {
         setOutcome(({ data: before }) => ({
           data: now.resources ? now : { ...before, problems: now.problems },
           template,
+          given,
         }));
       } catch (error) {
-        if (!signal.aborted) setOutcome(({ data }) => ({ data, error: error as Error, template }));
+        if (!signal.aborted)
+          setOutcome(({ data }) => ({ data, error: error as Error, template, given }));
       }
     };
     const pause = setTimeout(ask, hasAsked.current ? PAUSE_MS : 0);
@@ -50,7 +53,7 @@ export function useCheck(template: Template | undefined, values: Values = {}) {
   }, [template, given, tries]);
   return {
     ...outcome,
-    isOutdated: outcome.template !== template,
+    isOutdated: outcome.template !== template || outcome.given !== given,
     retry: () => setTries(tries + 1),
   };
 }

@@ -1,3 +1,4 @@
+import { unique } from "../../lib/collections";
 import type { KeptSheet } from "./Sheet";
 
 interface Work {
@@ -5,6 +6,8 @@ interface Work {
   sheets: KeptSheet[];
   stack: string;
   values: Record<string, string>;
+  /** The stack that it came from or went to, and the operations on it that are no news. */
+  origin?: { stack: string; operations: number[] } | undefined;
 }
 
 export interface Draft extends Work {
@@ -12,7 +15,7 @@ export interface Draft extends Work {
   /** Another with each write, which shows whether a second tab has written since. */
   stamp: string;
   at: string;
-  /** One that has only been opened survives a reload, but is not listed. */
+  /** One that has only been opened is not listed, and lasts only as long as its tab. */
   isEdited: boolean;
 }
 
@@ -22,7 +25,8 @@ const newId = () => crypto.randomUUID().slice(0, 8);
 
 export function storedDraft(user: string, id: string): Draft | undefined {
   try {
-    const draft = JSON.parse(localStorage.getItem(keyOf(user, id)) ?? "");
+    const key = keyOf(user, id);
+    const draft = JSON.parse(localStorage.getItem(key) ?? sessionStorage.getItem(key) ?? "");
     return draft.sheets.some(({ name }: KeptSheet) => name === draft.main) ? draft : undefined;
   } catch {
     return undefined;
@@ -31,12 +35,14 @@ export function storedDraft(user: string, id: string): Draft | undefined {
 
 export function storedDrafts(user: string) {
   const prefix = keyOf(user, "");
-  return Object.keys(localStorage)
+  return unique([localStorage, sessionStorage].flatMap(Object.keys))
     .filter((key) => key.startsWith(prefix))
     .flatMap((key) => storedDraft(user, key.slice(prefix.length)) ?? []);
 }
 
-export const removeDraft = (user: string, id: string) => localStorage.removeItem(keyOf(user, id));
+export function removeDraft(user: string, id: string) {
+  for (const storage of [localStorage, sessionStorage]) storage.removeItem(keyOf(user, id));
+}
 
 /** Writes one project to the browser's storage, soon after each change. */
 export class DraftKeeper {
@@ -72,8 +78,9 @@ export class DraftKeeper {
     return !!stored && stored.stamp !== this.#stamp;
   }
 
-  keepSoon() {
-    this.#isEdited = this.isOwed = true;
+  keepSoon(isEdited = true) {
+    this.#isEdited ||= isEdited;
+    this.isOwed = true;
     clearTimeout(this.#pause);
     this.#pause = setTimeout(this.keep, PAUSE_MS);
   }
@@ -83,7 +90,9 @@ export class DraftKeeper {
     if (this.isOvertaken) [this.id, this.isCopy] = [newId(), true];
     const { draft } = this;
     try {
-      localStorage.setItem(keyOf(this.#user, this.id), JSON.stringify(draft));
+      const key = keyOf(this.#user, this.id);
+      (draft.isEdited ? localStorage : sessionStorage).setItem(key, JSON.stringify(draft));
+      if (draft.isEdited) sessionStorage.removeItem(key);
       [this.#stamp, this.failure, this.isOwed] = [draft.stamp, undefined, false];
     } catch (error) {
       const { name, message } = error as Error;

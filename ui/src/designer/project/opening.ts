@@ -1,5 +1,6 @@
 import { number, some } from "../../lib/format";
-import { baseName, type Contents } from "./Project";
+import type { Contents } from "./Project";
+import { mentions } from "./paths";
 import type { KeptSheet } from "./Sheet";
 
 declare global {
@@ -72,7 +73,7 @@ export const chosenIn = (input: HTMLInputElement): Chosen[] =>
 function mainOf(sheets: KeptSheet[]) {
   const rank = ({ name, text }: KeptSheet) =>
     (HAS_RESOURCES.test(text) ? 0 : 1000) +
-    (sheets.some((one) => one.name !== name && one.text.includes(baseName(name))) ? 100 : 0) +
+    (sheets.some((one) => one.name !== name && mentions(one, name)) ? 100 : 0) +
     name.split("/").length;
   const ranked = sheets.map((sheet) => ({ name: sheet.name, rank: rank(sheet) }));
   return ranked.sort((a, b) => a.rank - b.rank)[0]?.name;

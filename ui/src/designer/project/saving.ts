@@ -1,6 +1,7 @@
 import { download } from "../../lib/download";
 import { textOf } from "./opening";
-import { baseName, type Project } from "./Project";
+import type { Project } from "./Project";
+import { baseName } from "./paths";
 import type { Sheet } from "./Sheet";
 
 export function downloadSheet(sheet: Sheet) {

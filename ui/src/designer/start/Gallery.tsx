@@ -37,7 +37,7 @@ function Filling(props: { user: string; example: Example; onClose: () => void })
   const check = useCheck(template);
   const open = () => {
     const contents = { main: template.main, sheets: sheetsOf(template.files), stack: name, values };
-    begin(props.user, contents);
+    begin(props.user, contents).learn(check.data?.parameters ?? []);
   };
   return (
     <Dialog hasForm label={name} onClose={props.onClose}>

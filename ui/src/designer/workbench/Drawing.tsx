@@ -3,7 +3,8 @@ import { Canvas as UnsparingCanvas } from "../../canvas/Canvas";
 import type { Editing } from "../../canvas/picture";
 import type { States } from "../../pages/stacks/Launch";
 import type { Check } from "../project/checking";
-import { baseName, beside, type Project } from "../project/Project";
+import type { Project } from "../project/Project";
+import { baseName, beside } from "../project/paths";
 import { blankFor } from "../start/blanks";
 import type { Actions } from "./actions";
 import { useGraph } from "./graph";
@@ -56,6 +57,7 @@ export function Drawing({ project, navigation, check, states, actions }: Drawing
       <Canvas
         title={baseName(sheet.name).replace(/\.\w+$/, "")}
         {...{ boxes, lines, selected, onOpen, editing }}
+        isUnread={!reading.outline}
         onSelect={select}
       />
       {missing && (

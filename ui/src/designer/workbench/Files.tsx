@@ -1,26 +1,18 @@
-import { Action } from "../../components/Action";
-import { Field } from "../../components/Fields";
 import { Icon } from "../../components/Icon";
-import { textOf } from "../../lib/forms";
-import { beside, type Project } from "../project/Project";
+import type { Project } from "../project/Project";
+import type { Sheet } from "../project/Sheet";
+import { FileActions } from "./FileActions";
 import type { Problem } from "./picture";
 
 interface FilesProps {
   project: Project;
-  shown: string;
+  shown: Sheet;
   problems: Problem[];
   onShow: (name: string) => void;
 }
 
 export function Files({ project, shown, problems, onShow }: FilesProps) {
   const { main, sheets } = project;
-  const add = async (form: FormData) => {
-    const name = beside(main, textOf(form, "name") ?? "");
-    if (!name) throw new Error("Give the file a name.");
-    if (sheets.has(name)) throw new Error(`There is a file named ${name} already.`);
-    project.add({ name, text: "", isSaved: false });
-    onShow(name);
-  };
   return (
     <div className="files">
       <nav aria-label="Files">
@@ -28,7 +20,7 @@ export function Files({ project, shown, problems, onShow }: FilesProps) {
           <button
             key={name}
             type="button"
-            aria-current={name === shown}
+            aria-current={name === shown.name}
             onClick={() => onShow(name)}
           >
             {problems.some((one) => one.file === name && one.severity === "error") && (
@@ -44,21 +36,7 @@ export function Files({ project, shown, problems, onShow }: FilesProps) {
           </button>
         ))}
       </nav>
-      {shown !== main && (
-        <button type="button" className="button small" onClick={() => project.set({ main: shown })}>
-          Make it the main file
-        </button>
-      )}
-      <Action
-        label="Add a file"
-        icon="plus"
-        look="small"
-        objection={null}
-        question="Add a file"
-        run={add}
-      >
-        <Field label="Path" name="name" required hint={`From ${main}, like parts/network.yaml.`} />
-      </Action>
+      <FileActions {...{ project, shown, onShow }} />
     </div>
   );
 }

@@ -29,9 +29,7 @@ export const Inspector = memo(function Inspector(props: InspectorProps) {
           It comes from an include, or the stack is about to lose it.
         </Empty>
       ) : (
-        <Empty icon="config" title="No resource is selected">
-          Choose one on the canvas or in the text.
-        </Empty>
+        <p className="note">Select a resource on the canvas or in the text to see its form.</p>
       )}
     </section>
   );

@@ -1,4 +1,7 @@
+import { Link } from "wouter";
+import { useGet } from "../../api/reading";
 import { Banner } from "../../components/Notices";
+import { address, to } from "../../lib/address";
 import { useSettled } from "../../lib/clock";
 import type { Project } from "../project/Project";
 import type { Sheet } from "../project/Sheet";
@@ -10,8 +13,21 @@ interface NoticesProps {
   onDismiss: () => void;
 }
 
+/** The stack's latest operation, unless the draft knows of it. */
+function useNews({ stack, origin }: Project) {
+  const enabled = origin?.stack === stack;
+  const { data, error } = useGet(
+    "/stacks/{stack}",
+    { path: { stack } },
+    { enabled, isAside: true },
+  );
+  const latest = enabled && !error && data?.name === stack ? data.operation_id : undefined;
+  return latest && !origin?.operations.includes(latest) ? latest : undefined;
+}
+
 export function Notices({ project, sheet, failure, onDismiss }: NoticesProps) {
-  const { keeper, main } = project;
+  const { keeper, main, stack } = project;
+  const news = useNews(project);
   const { isBroken } = sheet.reading;
   // Most lines do not parse while they are half typed.
   const isLasting = useSettled(isBroken, 1000);
@@ -29,6 +45,18 @@ export function Notices({ project, sheet, failure, onDismiss }: NoticesProps) {
       {keeper.failure && (
         <Banner tone="bad" icon="warning" role="alert">
           No draft is being kept: {keeper.failure}. Save your work, or discard other drafts.
+        </Banner>
+      )}
+      {news && (
+        <Banner
+          tone="warn"
+          icon="warning"
+          role="status"
+          aside={dismiss(() => project.acknowledge(news))}
+        >
+          {stack} has changed since this draft began, in{" "}
+          <Link href={to.operation(stack, news)}>operation #{news}</Link>. Applying the draft may
+          undo that. <Link href={address("/designer", { stack })}>Open its current template</Link>
         </Banner>
       )}
       {keeper.isCopy && (

@@ -6,7 +6,7 @@ import type { Problem } from "./picture";
 
 const LOOKS = { error: ["bad", "cross"], warning: ["warn", "warning"] } as const;
 
-export const errorsIn = ({ data }: Check) =>
+const errorsIn = ({ data }: Check) =>
   data?.problems.filter(({ severity }) => severity === "error").length ?? 0;
 
 interface ProblemsProps {

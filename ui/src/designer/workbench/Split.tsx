@@ -7,12 +7,14 @@ interface SplitProps {
   share: number;
   first: ReactNode;
   second: ReactNode;
+  /** The second pane takes only the room that it needs. */
+  isFolded?: boolean;
 }
 
 const [LEAST, MOST, STEP] = [15, 85, 5];
 
 /** Two panes with a bar between them, which the pointer or the arrow keys move. */
-export function Split({ label, direction, first, second, ...props }: SplitProps) {
+export function Split({ label, direction, first, second, isFolded, ...props }: SplitProps) {
   const [share, setShare] = useState(props.share);
   const isAcross = direction === "across";
   const resize = (to: number) => setShare(Math.min(Math.max(to, LEAST), MOST));
@@ -29,6 +31,7 @@ export function Split({ label, direction, first, second, ...props }: SplitProps)
     <div className={`split ${direction}`}>
       <div style={{ flex: share }}>{first}</div>
       <hr
+        inert={isFolded}
         tabIndex={0}
         aria-label={label}
         aria-orientation={isAcross ? "vertical" : "horizontal"}
@@ -42,7 +45,7 @@ export function Split({ label, direction, first, second, ...props }: SplitProps)
         onPointerMove={onPointerMove}
         onKeyDown={onKeyDown}
       />
-      <div style={{ flex: 100 - share }}>{second}</div>
+      <div style={{ flex: isFolded ? "none" : 100 - share }}>{second}</div>
     </div>
   );
 }

@@ -1,10 +1,9 @@
 import { useEffect, useMemo, useState, useSyncExternalStore } from "react";
 import { flushSync } from "react-dom";
 import { navigate } from "wouter/use-browser-location";
-import { count } from "../../lib/format";
 import { Launch, type States } from "../../pages/stacks/Launch";
 import { Palette } from "../palette/Palette";
-import { type Check, useCheck } from "../project/checking";
+import { useCheck } from "../project/checking";
 import type { Project } from "../project/Project";
 import { addressOf } from "../project/shelf";
 import { useTypes } from "../types";
@@ -12,10 +11,11 @@ import { actionsOn, type Choosing } from "./actions";
 import { Drawing } from "./Drawing";
 import { Files } from "./Files";
 import { JointChoice } from "./JointChoice";
+import { launchOf } from "./launching";
 import { Trail } from "./Nesting";
 import { Notices } from "./Notices";
 import { useNavigation } from "./navigation";
-import { errorsIn, Problems } from "./Problems";
+import { Problems } from "./Problems";
 import { Split } from "./Split";
 import { statesWithin } from "./states";
 import { Toolbar } from "./Toolbar";
@@ -77,11 +77,11 @@ export function Workbench({ project }: { project: Project }) {
         <section className="launch-pane" aria-label="Launch" hidden={!isLaunching}>
           <Launch
             template={template}
-            parameters={check.data?.parameters ?? []}
+            {...launchOf(project, check)}
             stack={project.stack}
             values={project.values}
             onChange={project.set}
-            objection={objectionTo(check)}
+            onApply={project.acknowledge}
             onStates={setStates}
           />
         </section>
@@ -94,7 +94,7 @@ export function Workbench({ project }: { project: Project }) {
       <Palette types={types} onAdd={actions.add} />
       <Files
         project={project}
-        shown={sheet.name}
+        shown={sheet}
         problems={check.data?.problems ?? []}
         onShow={(file) => go({ file, trail: [] })}
       />
@@ -125,10 +125,4 @@ function useProjectCheck(project: Project) {
     if (parameters) project.learn(parameters);
   }, [project, parameters]);
   return check;
-}
-
-function objectionTo(check: Check) {
-  const errors = errorsIn(check);
-  if (errors) return `The template has ${count(errors, "error")}.`;
-  return check.isOutdated ? undefined : null;
 }

@@ -1,5 +1,5 @@
 import type { Transaction } from "@codemirror/state";
-import { useMemo } from "react";
+import { useEffect, useMemo } from "react";
 import { Editor } from "../editor/Editor";
 import type { Types } from "../model";
 import type { Check } from "../project/checking";
@@ -27,6 +27,13 @@ export function Writing({ navigation, check, types, actions }: WritingProps) {
   );
   const span = outline?.resources.find(({ name }) => name === selected)?.span;
 
+  const isFolded = selected === undefined;
+  useEffect(() => {
+    // The form would cover a cursor in the lower half of the text.
+    const isTyping = document.activeElement?.closest(".text-pane");
+    if (!isFolded && isTyping) sheet.take([sheet.state.update({ scrollIntoView: true })]);
+  }, [isFolded, sheet]);
+
   const onUpdate = (transactions: readonly Transaction[]) => {
     sheet.take(transactions);
     if (!transactions.some((one) => one.selection)) return;
@@ -48,6 +55,13 @@ export function Writing({ navigation, check, types, actions }: WritingProps) {
   );
   const form = <Inspector {...{ outline, isBroken, selected, types, problems, actions }} />;
   return (
-    <Split label="Height of the text" direction="down" share={50} first={text} second={form} />
+    <Split
+      label="Height of the text"
+      direction="down"
+      share={50}
+      first={text}
+      second={form}
+      isFolded={isFolded}
+    />
   );
 }

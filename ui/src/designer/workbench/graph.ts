@@ -1,7 +1,8 @@
 import { useMemo, useState } from "react";
 import type { States } from "../../pages/stacks/Launch";
 import { type Check, useCheck } from "../project/checking";
-import { beside, type Project } from "../project/Project";
+import type { Project } from "../project/Project";
+import { beside } from "../project/paths";
 import type { Sheet } from "../project/Sheet";
 import { faultsOf, graphOf, offsetOf, resourceAt, unwritten } from "./picture";
 import { coloured } from "./states";

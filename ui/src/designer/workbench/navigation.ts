@@ -34,5 +34,7 @@ export function useNavigation(project: Project) {
     const trail = file === position.file ? position.trail : [];
     go({ file, trail, selected: resourceAt(sheet.reading.outline, anchor)?.name });
   };
-  return { ...position, sheet: project.sheets.get(position.file) as Sheet, go, select, jump };
+  // The file may just have been removed.
+  const sheet = (project.sheets.get(position.file) ?? project.sheets.get(project.main)) as Sheet;
+  return { ...position, sheet, go, select, jump };
 }

@@ -6,6 +6,7 @@ import { Cancel } from "./Cancel";
 import { ChangeSet } from "./ChangeSet";
 import type { useLaunching } from "./launching";
 import { OutputList } from "./Outputs";
+import { changesThings } from "./operations";
 import { isEmpty, Verdict } from "./Verdict";
 
 /** The plan, and then its apply. */
@@ -51,7 +52,7 @@ export function Course({ launching }: { launching: ReturnType<typeof useLaunchin
       )}
       {operation && <ChangeSet key={operation.id} of={operation} />}
       {isApplied && <OutputList outputs={operation.outputs} />}
-      {operation?.kind === "apply" && (
+      {operation && changesThings(operation) && (
         <span className="links">
           {operation.entries.length > 0 && (
             <Link href={to.stack(operation.stack)}>Open the stack</Link>

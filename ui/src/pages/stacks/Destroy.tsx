@@ -37,7 +37,7 @@ function Question({ stack, onClose }: { stack: string; onClose: () => void }) {
   const { operation, error, isBusy, plan, apply } = useLaunching(
     stack,
     { destroy: true },
-    ({ id }) => navigate(to.operation(stack, id)),
+    { onApplying: (id) => navigate(to.operation(stack, id)) },
   );
   const begin = useEffectEvent(plan);
   useEffect(() => begin(), []);

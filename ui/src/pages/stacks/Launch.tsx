@@ -10,6 +10,7 @@ import { useSettled } from "../../lib/clock";
 import { Course } from "./Course";
 import { useLaunching } from "./launching";
 import { type Chosen, Doubts, MoreOptions, Owner, USUAL } from "./Options";
+import { changesThings } from "./operations";
 import { ParameterFields, type Values } from "./ParameterFields";
 import { standingsIn } from "./standings";
 
@@ -22,19 +23,28 @@ interface Props {
   values: Values;
   onChange: (given: { stack: string; values: Values }) => void;
   /** Why it cannot be planned now, if it cannot. */
-  objection: string | null | undefined;
+  objection: string | null;
+  /** What is wrong with each parameter's value. */
+  faults: Map<string, string>;
+  onApply: (operation: number) => void;
   onStates: (states: States) => void;
 }
 
 const NAME = "^[A-Za-z0-9][A-Za-z0-9_.\\-]{0,62}$";
 
-/** The stack of that name if there is one, and why the user may not change or make it. */
+/** The stack of that name, an operation that is changing it, and why the user may not change or make it. */
 function useTarget(name: string) {
   const stack = useSettled(name, 200);
   const options = { enabled: new RegExp(NAME).test(stack), isAside: true };
   const found = useGet("/stacks/{stack}", { path: { stack } }, options);
   const objections = useGet("/stacks/{stack}/objections", { path: { stack } }, options);
+  const recent = useGet("/stack-operations", { query: { stack, limit: 20 } }, options).data;
+  const open = recent?.findLast((one) => one.stack === name && changesThings(one) && !one.ended_at);
+  // It stays when it has ended, so that its outcome is seen.
+  const [running, setRunning] = useState(open);
+  if (open && open.id !== running?.id) setRunning(open);
   return {
+    running: running?.stack === name ? running.id : undefined,
     existing: !found.error && found.data?.name === name ? found.data : undefined,
     forbidden:
       stack === name && options.enabled && !objections.isOutdated ? objections.data?.change : null,
@@ -43,8 +53,8 @@ function useTarget(name: string) {
 
 function requestOf({ template, parameters, values }: Props, chosen: Chosen) {
   const { team, connections, rollback, forget } = chosen;
-  const given = Object.entries(values).filter(
-    ([name, value]) => value && parameters.some((one) => one.name === name),
+  const given = Object.entries(values).filter(([name]) =>
+    parameters.some((one) => one.name === name),
   );
   const imports = Object.entries(chosen.imports).filter(
     ([name, id]) => id && !forget.includes(name),
@@ -63,8 +73,11 @@ function requestOf({ template, parameters, values }: Props, chosen: Chosen) {
 export function Launch(props: Props) {
   const { parameters, stack, values, onChange, onStates } = props;
   const [chosen, setChosen] = useState(USUAL);
-  const { existing, forbidden } = useTarget(stack);
-  const launching = useLaunching(stack, requestOf(props, chosen));
+  const { existing, running, forbidden } = useTarget(stack);
+  const launching = useLaunching(stack, requestOf(props, chosen), {
+    running,
+    onApplying: props.onApply,
+  });
   const { operation, isBusy, isOutdated } = launching;
   const objection = props.objection ?? forbidden;
   const options = { chosen, onChange: setChosen };
@@ -108,6 +121,7 @@ export function Launch(props: Props) {
         <ParameterFields
           parameters={parameters}
           values={values}
+          faults={props.faults}
           kept={existing?.parameters}
           onChange={(values) => onChange({ stack, values })}
         />

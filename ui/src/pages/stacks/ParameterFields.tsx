@@ -3,7 +3,7 @@ import { Choice, Field } from "../../components/Fields";
 import { capitalised, plain } from "../../lib/format";
 
 type Parameter = Schema<"TemplateParameter">;
-/** As typed. A blank one is not given. */
+/** As typed. A blank field has no entry, unless the empty text has been chosen. */
 export type Values = Record<string, string>;
 
 interface Props {
@@ -11,20 +11,26 @@ interface Props {
   values: Values;
   /** Those of a stack that exists. A blank field keeps one that was given. */
   kept?: Record<string, unknown> | null | undefined;
+  faults?: Map<string, string>;
   onChange: (values: Values) => void;
 }
 
-export function ParameterFields({ parameters, values, kept, onChange }: Props) {
+export function ParameterFields({ parameters, values, kept, faults, onChange }: Props) {
   if (!parameters.length) return null;
+  const change = (name: string, value: string | undefined) => {
+    const { [name]: _, ...others } = values;
+    onChange(value === undefined ? others : { ...values, [name]: value });
+  };
   return (
     <div className="pairs">
       {parameters.map((parameter) => (
         <ParameterField
           key={parameter.name}
           parameter={parameter}
-          value={values[parameter.name] ?? ""}
+          value={values[parameter.name]}
+          fault={faults?.get(parameter.name)}
           kept={kept?.[parameter.name]}
-          onChange={(value) => onChange({ ...values, [parameter.name]: value })}
+          onChange={(value) => change(parameter.name, value)}
         />
       ))}
     </div>
@@ -58,24 +64,44 @@ function blankOf({ default: usual, no_echo }: Parameter, kept: unknown) {
   return usual === null ? undefined : `Default: ${shown(usual)}`;
 }
 
+const mayBeEmpty = ({ type, allowed, bounds }: Parameter) =>
+  ["String", "CommaDelimitedList"].includes(type) &&
+  !bounds.MinLength &&
+  (!allowed.length || allowed.includes(""));
+
 interface FieldProps {
   parameter: Parameter;
-  value: string;
+  value: string | undefined;
+  fault: string | undefined;
   kept: unknown;
-  onChange: (value: string) => void;
+  onChange: (value: string | undefined) => void;
 }
 
 /** Patterns and lengths are left to the server, whose rules differ from the browser's. */
-function ParameterField({ parameter, value, kept, onChange }: FieldProps) {
+function ParameterField({ parameter, value, fault, kept, onChange }: FieldProps) {
   const { name, type, allowed, bounds, no_echo } = parameter;
-  const blank = blankOf(parameter, kept);
+  const blank = value === "" ? "The empty text" : blankOf(parameter, kept);
+  const isOffered =
+    value === "" || (!value && mayBeEmpty(parameter) && (kept ?? parameter.default) !== "");
+  const emptier = isOffered && (
+    <button
+      type="button"
+      aria-pressed={value === ""}
+      title={`Give ${name} the empty text`}
+      onClick={() => onChange(value === "" ? undefined : "")}
+    >
+      Empty
+    </button>
+  );
   const choices = type === "Boolean" && !allowed.length ? ["true", "false"] : allowed;
   const shared = {
     label: name,
     hint: hintOf(parameter),
     required: !blank,
-    value,
-    onChange: (event: { target: { value: string } }) => onChange(event.target.value),
+    value: value ?? "",
+    fault: fault && `${capitalised(fault)}.`,
+    aside: emptier,
+    onChange: (event: { target: { value: string } }) => onChange(event.target.value || undefined),
   };
   if (choices.length && !no_echo && !isList(parameter))
     return <Choice {...shared} blank={blank ?? "Choose…"} choices={choices} />;

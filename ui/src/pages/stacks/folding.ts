@@ -7,9 +7,12 @@ import type { Standing } from "./standings";
 
 const URGENCY = ["quiet", "good", "active", "warn", "bad"];
 
-// A nested stack is itself pending for as long as anything in it is under way.
+// A nested stack is itself pending for as long as anything in it is under way. It is not deleted
+// while anything in it has been left undone.
+const NUDGES: Record<string, number> = { pending: -0.5, stopped: 0.5, not_begun: 0.5 };
+
 const urgencyOf = ({ state }: Standing) =>
-  URGENCY.indexOf(lookOf(state).tone) - (state === "pending" ? 0.5 : 0);
+  URGENCY.indexOf(lookOf(state).tone) + (NUDGES[state] ?? 0);
 
 /** `prefix` is like `Net/`, or empty. */
 export function folded(standings: Standing[], prefix: string) {

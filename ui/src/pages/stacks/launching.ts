@@ -10,21 +10,28 @@ interface Begun {
   asked: string;
 }
 
-/**
- * A plan is offered only while `request` is the one that it was made for. Its apply is followed
- * here, unless `onApply` takes that over.
- */
+interface Options {
+  /** One that was begun elsewhere. It is followed until another is begun here. */
+  running?: number | undefined;
+  onApplying?: (id: number) => void;
+}
+
+/** A plan is offered only while `request` is the one that it was made for. */
 export function useLaunching(
   stack: string,
   request: Omit<Schema<"Asked">, "kind">,
-  onApply?: (begun: Begun) => void,
+  { running, onApplying }: Options,
 ) {
   const asked = JSON.stringify([stack, request]);
   const [begun, setBegun] = useState<Begun>();
-  const { data: operation, error } = useFollowed(begun?.id);
+  const id = begun?.id ?? running;
+  const { data: operation, error } = useFollowed(id);
   const starting = useMutation({
     mutationFn: async (body: Schema<"Asked">) => ({ id: (await start(stack, body)).id, asked }),
-    onSuccess: (started, { plan }) => (plan && onApply ? onApply : setBegun)(started),
+    onSuccess: (started, { plan }) => {
+      setBegun(started);
+      if (plan) onApplying?.(started.id);
+    },
   });
   const isOutdated = !!begun && begun.asked !== asked;
   const isPlan = operation?.kind === "plan";
@@ -32,7 +39,7 @@ export function useLaunching(
     operation: isPlan && isOutdated ? undefined : operation,
     isOutdated,
     hasLostPlan: isPlan && isOutdated && operation.state === "succeeded",
-    isBusy: starting.isPending || (!!begun && (operation ? !operation.ended_at : !error)),
+    isBusy: starting.isPending || (!!id && (operation ? !operation.ended_at : !error)),
     error: starting.error ?? error,
     plan: () => starting.mutate({ ...request, kind: "plan" }),
     apply:
