@@ -206,7 +206,7 @@ def test_a_line_offers_a_choice_and_a_cycle_is_explained(designer):
     designer.connect(peering, "VPC")
     designer.tab.dialog.get_by_role("button", name=re.compile("^PeerVpcId")).click()
     resources = json.loads(designer.downloaded())["Resources"]
-    assert resources[peering]["Properties"] == {"VpcId": "", "PeerVpcId": {"Ref": "VPC"}}
+    assert resources[peering]["Properties"] == {"PeerVpcId": {"Ref": "VPC"}}
     designer.connect("VPC", peering)
     expect(designer.said("Not connected: That would make a cycle")).to_be_visible()
     designer.search.fill("aws")

@@ -1,6 +1,7 @@
 import { useEffect, useRef } from "react";
 import { Link } from "wouter";
 import { Icon } from "../../components/Icon";
+import { When } from "../../components/Text";
 import { to } from "../../lib/address";
 import { Cancel } from "./Cancel";
 import { ChangeSet } from "./ChangeSet";
@@ -11,7 +12,7 @@ import { isEmpty, Verdict } from "./Verdict";
 
 /** The plan, and then its apply. */
 export function Course({ launching }: { launching: ReturnType<typeof useLaunching> }) {
-  const { operation, apply, isBusy } = launching;
+  const { operation, apply, isBusy, isBegunHere } = launching;
   const section = useRef<HTMLElement>(null);
   const endedPlan = operation?.kind === "plan" && operation.ended_at;
   useEffect(() => {
@@ -21,6 +22,11 @@ export function Course({ launching }: { launching: ReturnType<typeof useLaunchin
   const isApplied = operation?.kind === "apply" && operation.state === "succeeded";
   return (
     <section ref={section} className="stack course" aria-label="Plan and progress" tabIndex={-1}>
+      {operation && !isBegunHere && (
+        <p className="note">
+          {operation.actor} began this {operation.kind} <When at={operation.created_at} />. It may not be of the template that is shown.
+        </p>
+      )}
       {!operation && <div className="skeleton" />}
       {operation && (!apply || isEmpty(operation)) && (
         <Verdict

@@ -90,7 +90,7 @@ function ParameterField({ parameter, value, fault, kept, onChange }: FieldProps)
       title={`Give ${name} the empty text`}
       onClick={() => onChange(value === "" ? undefined : "")}
     >
-      Empty
+      Set empty
     </button>
   );
   const choices = type === "Boolean" && !allowed.length ? ["true", "false"] : allowed;

@@ -38,6 +38,7 @@ export function useLaunching(
   return {
     operation: isPlan && isOutdated ? undefined : operation,
     isOutdated,
+    isBegunHere: !!begun,
     hasLostPlan: isPlan && isOutdated && operation.state === "succeeded",
     isBusy: starting.isPending || (!!id && (operation ? !operation.ended_at : !error)),
     error: starting.error ?? error,
