@@ -24,7 +24,8 @@ export function Course({ launching }: { launching: ReturnType<typeof useLaunchin
     <section ref={section} className="stack course" aria-label="Plan and progress" tabIndex={-1}>
       {operation && !isBegunHere && (
         <p className="note">
-          {operation.actor} began this {operation.kind} <When at={operation.created_at} />. It may not be of the template that is shown.
+          {operation.actor} began this {operation.kind} <When at={operation.created_at} />. It may
+          not be of the template that is shown.
         </p>
       )}
       {!operation && <div className="skeleton" />}
