@@ -14,6 +14,7 @@ import { ThemeSwitch } from "./ThemeSwitch";
 
 async function signOut() {
   await api.DELETE("/session");
+  sessionStorage.clear();
   // A new page, so that nothing that was loaded stays in memory.
   location.assign(SIGN_IN);
 }
