@@ -331,8 +331,9 @@ def test_a_connections_types_join_the_others_and_hold_nothing_up(world, admin):
     expect(admin.main).to_contain_text("The types of dice cannot be listed: it did not start")
 
     admin.page.unroute_all()
-    with admin.page.expect_response("**/resource-types?connection=dice"):
-        editor = Editor(admin, text)
+    editor = Editor(admin, text)
+    total = sum(len(world.api.get("resource-types", connection=c)["types"]) for c in (None, "dice"))
+    expect(admin.page.get_by_placeholder(f"Search {total:,} types")).to_be_visible()
     editor.choose("random_pet", "Terraform::random_pet")
     editor.keyboard.insert_text("\n    Properties:\n      l")
     editor.choose("en", "length")
