@@ -37,6 +37,10 @@ class Caller:
         teams = [f"team:{name}" for name in self.teams]
         return frozenset(teams + [f"repository:{name}" for name in self.repositories])
 
+    def is_among(self, holders: Collection[str]) -> bool:
+        """Whatever their token's role. An administrator is among any."""
+        return self.admin or not self.principals.isdisjoint(holders)
+
     def require(
         self,
         role: Role,

@@ -103,7 +103,7 @@ def require_key(
 
 
 def owns(found: list[Grant], caller: Caller, key: Key) -> bool:
-    return caller.admin or not caller.principals.isdisjoint(_owners(found, key))
+    return caller.is_among(_owners(found, key))
 
 
 def _owners(found: list[Grant], key: Key) -> list[str]:

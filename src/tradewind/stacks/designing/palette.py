@@ -36,7 +36,7 @@ def sources_of_types(connection: sa.Connection, key: ServerKey, caller: Caller) 
     return [
         stored.unseal(connection, one.name, key)
         for one in stored.list_all(connection)
-        if caller.admin or not caller.principals.isdisjoint(one.users)
+        if caller.is_among(one.users)
         if registry.takes(one.type) and registry.driver_for(one.type).asks_for_types
     ]
 

@@ -85,4 +85,4 @@ class Wiring:
                 )
 
     def _may_use(self, connection: Connection) -> bool:
-        return self._caller.admin or not self._caller.principals.isdisjoint(connection.users)
+        return self._caller.is_among(connection.users)
