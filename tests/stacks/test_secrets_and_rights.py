@@ -77,6 +77,8 @@ async def test_only_owners_change_a_stack_or_see_its_properties(yard):
     planned = await yard.plan(caller=PAY)
     assert yard.show(caller=PAY).resources[0].properties == {"Size": 1}
     assert yard.show(caller=ADS).resources[0].properties is None
+    limited = Caller("ci", teams=["pay"], services=["billing"])
+    assert yard.show(caller=limited).resources[0].properties is None
     assert yard.operation(made.id, ADS).changes[0].changes == []
     for kind, asked in [
         *((kind, {}) for kind in ("plan", "apply", "destroy", "drift")),
