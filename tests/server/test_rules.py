@@ -164,6 +164,7 @@ def test_each_route_admits_only_those_whom_its_rule_names(scene):
 def test_a_route_with_no_rule_is_refused_even_to_an_administrator(desk):
     server = Server(
         history_seconds=86400,
+        folder=None,
         database=desk.database,
         key=desk.key,
         replica="",

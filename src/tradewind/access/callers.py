@@ -41,6 +41,10 @@ class Caller:
         """Whatever their token's role. An administrator is among any."""
         return self.admin or not self.principals.isdisjoint(holders)
 
+    def sees_inside(self, owners: Collection[str]) -> bool:
+        """A pipeline or a stack, which a token that is limited to some services may not."""
+        return self.admin or (not self.services and self.is_among(owners))
+
     def require(
         self,
         role: Role,

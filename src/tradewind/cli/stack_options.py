@@ -1,17 +1,21 @@
 """What `tradewind stack` is told, as the API takes it."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from tradewind.errors import Invalid
+from tradewind.stacks import names
+
 
 def _named(name: str) -> str:
     if name.endswith((".yaml", ".yml", ".json")) or "/" in name:
         raise typer.BadParameter("give the stack's name first, and then its file")
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", name):
-        raise typer.BadParameter("a stack's name is at most 63 letters, digits, '.', '_' or '-'")
+    try:
+        names.check(name)
+    except Invalid as error:
+        raise typer.BadParameter(str(error)) from None
     return name
 
 

@@ -220,4 +220,4 @@ def script_of(books: Books, run: Run) -> Script:
 
 
 def _owns(caller: Caller, script: Script) -> bool:
-    return caller.admin or not (caller.services or caller.principals.isdisjoint(script.owners))
+    return caller.sees_inside(script.owners)

@@ -42,7 +42,7 @@ class Server:
     sandbox: Sandbox
     # How far back rollouts are kept.
     history_seconds: int
-    folder: Path = Path()
+    folder: Path
     allowed_commands: frozenset[str] = frozenset()
     followers: Followers = field(default_factory=Followers)
     news: News = field(default_factory=News)

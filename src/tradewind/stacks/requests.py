@@ -19,7 +19,6 @@ from tradewind.storage.keys import ServerKey
 from tradewind.storage.signals import Signal
 
 Kind = Literal["plan", "apply", "destroy", "drift"]
-NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$"
 MAX_QUEUED = 50
 
 

@@ -116,7 +116,7 @@ def stack(connection: sa.Connection, key: ServerKey, name: str, caller: Caller) 
     ).first()
     if not (row and (found := store.find(connection, key, name))):
         raise store.missing(connection, name)
-    is_owner, held = _sees_inside(caller, row.owners), instances.load(connection, key, name)
+    is_owner, held = caller.sees_inside(row.owners), instances.load(connection, key, name)
     names = {instance.mark: instance.name for instance in held}
     resources = [_resource(instance, names, is_owner=is_owner) for instance in held]
     if row.state in ("applying", "cleaning_up", "rolling_back"):
@@ -149,7 +149,7 @@ def operation(
 ) -> OperationView:
     row = requests.find(connection, operation_id)
     shown = _shown(row, key)
-    if not _sees_inside(caller, row.owners):
+    if not caller.sees_inside(row.owners):
         shown.output_changes = []
         for change in shown.changes:
             change.changes = []
@@ -166,11 +166,6 @@ def progress_of(connection: sa.Connection, operation_id: int, after: int) -> Ope
     return OperationProgress(
         state=row.state, is_over=is_over, entries=list(map(ProgressEntry.model_validate, rows))
     )
-
-
-def _sees_inside(caller: Caller, owners: list[str]) -> bool:
-    """A token that is limited to some services has no business with a stack."""
-    return caller.admin or (not caller.services and caller.is_among(owners))
 
 
 def _shown(row: Any, key: ServerKey) -> ShownPlan:

@@ -42,3 +42,8 @@ export function some(names: string[], most = 3) {
   const rest = names.length - most;
   return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${number(rest)} more` : "");
 }
+
+export function range(least: unknown, most: unknown, unit: string) {
+  if (least === undefined) return most !== undefined && `at most ${most}${unit}`;
+  return most === undefined ? `at least ${least}${unit}` : `${least} to ${most}${unit}`;
+}

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +12,7 @@ from tradewind.documents.models import explained
 from tradewind.engine import pause
 from tradewind.errors import Conflict, Invalid
 from tradewind.pipelines.plugins import Job, JobSystem, Link, Report
-from tradewind.stacks import requests
+from tradewind.stacks import names, requests
 from tradewind.stacks.asking import Asked
 from tradewind.stacks.tables import operations
 from tradewind.storage.keys import ServerKey
@@ -76,8 +75,7 @@ def _find(connection: sa.Connection, job: Job) -> Report:
 
 
 def _asked(order: dict[str, Any]) -> Asked:
-    if not re.fullmatch(requests.NAME, order["stack"]):
-        raise Invalid("a stack's name is at most 63 letters, digits, '.', '_' or '-'")
+    names.check(order["stack"])
     asked = {"kind": "destroy" if order["destroy"] else "apply", "like": order["like"]}
     asked |= {"parameters": order["params"]}
     if template := order["template"]:

@@ -7,12 +7,12 @@ from fastapi import APIRouter, Path, Query
 from tradewind.events.log import append, event
 from tradewind.server.context import Call, Paged
 from tradewind.server.rules import needs
-from tradewind.stacks import requests, views
+from tradewind.stacks import names, requests, views
 from tradewind.stacks.asking import Asked, TemplateFiles
 from tradewind.stacks.requests import Progressed
 
 router = APIRouter(tags=["stacks"])
-Name = Annotated[str, Path(alias="stack", pattern=requests.NAME)]
+Name = Annotated[str, Path(alias="stack", pattern=names.PATTERN)]
 OperationId = Annotated[int, Path(ge=1, lt=2**63)]
 WAIT_SECONDS = 20
 

@@ -63,8 +63,7 @@ async def describe(name: str, sources: list[Connection], folder: Path) -> Resour
 
 async def schemas_for(bundle: Bundle, sources: list[Connection], folder: Path) -> Schemas:
     """With what connections say of the types that it names, as far as they answer in time."""
-    texts = bundle.files.values() if sources else ()
-    named = list(dict.fromkeys(name for text in texts for name in _TYPE.findall(text)))[:MAX_NAMED]
+    named = await asyncio.to_thread(_named_in, bundle) if sources else []
     schemas: dict[str, Schema] = {}
     # For a type that its connection lacks, those that it has.
     lacking: dict[str, list[str]] = {}
@@ -90,6 +89,11 @@ async def schemas_for(bundle: Bundle, sources: list[Connection], folder: Path) -
         return schemas.get(name) or registry.schema_of(name)
 
     return schema_of
+
+
+def _named_in(bundle: Bundle) -> list[str]:
+    found = (name for text in bundle.files.values() for name in _TYPE.findall(text))
+    return list(dict.fromkeys(found))[:MAX_NAMED]
 
 
 def _distinct(sources: list[Connection]) -> list[Connection]:

@@ -1,4 +1,5 @@
 // Between a value and what is typed for it.
+import { range } from "../../lib/format";
 import type { Field, Outline, Path } from "../model";
 import { functionOf, isMapping } from "../text/data";
 import { isInManifest, toKubectl } from "../text/meaning";
@@ -61,19 +62,15 @@ export function shownValue(value: unknown, field: Field) {
   return needsQuotes ? `"${value}"` : String(value ?? "");
 }
 
-function range(least: unknown, most: unknown, unit: string) {
-  if (least === undefined || (unit && !least))
-    return most !== undefined && `at most ${most}${unit}`;
-  if (unit && least === 1 && most === undefined) return "not empty";
-  return most === undefined ? `at least ${least}${unit}` : `${least} to ${most}${unit}`;
-}
+const size = (least: unknown, most: unknown, unit: string) =>
+  least === 1 && most === undefined ? "not empty" : range(least || undefined, most, unit);
 
 /** What the schema says of the values that it takes. */
 export function factsOf({ bounds = {}, default: preset, secret }: Field) {
   return [
     range(bounds.minimum, bounds.maximum, ""),
-    range(bounds.minLength, bounds.maxLength, " characters"),
-    range(bounds.minItems, bounds.maxItems, " in the list"),
+    size(bounds.minLength, bounds.maxLength, " characters"),
+    size(bounds.minItems, bounds.maxItems, " in the list"),
     preset != null && `by default ${JSON.stringify(preset)}`,
 
     secret && "secret, so better given by a parameter",

@@ -1,6 +1,6 @@
 import type { Schema } from "../../api/types";
 import { Choice, Field } from "../../components/Fields";
-import { capitalised, plain } from "../../lib/format";
+import { capitalised, plain, range } from "../../lib/format";
 
 type Parameter = Schema<"TemplateParameter">;
 /** As typed. A blank field has no entry, unless the empty text has been chosen. */
@@ -37,11 +37,6 @@ export function ParameterFields({ parameters, values, kept, faults, onChange }: 
   );
 }
 
-function range(noun: string, least: number | undefined, most: number | undefined) {
-  if (least === undefined) return most === undefined ? "" : `at most ${most}${noun}`;
-  return most === undefined ? `at least ${least}${noun}` : `${least} to ${most}${noun}`;
-}
-
 const isList = ({ type }: Parameter) => /^(CommaDelimitedList|List<)/.test(type);
 
 function hintOf(parameter: Parameter) {
@@ -50,8 +45,8 @@ function hintOf(parameter: Parameter) {
     type === "Json" && "JSON",
     isList(parameter) && "separated by commas",
     isList(parameter) && allowed.length && `each one of ${allowed.join(", ")}`,
-    range("", bounds.MinValue, bounds.MaxValue),
-    range(type === "Json" ? " entries" : " characters", bounds.MinLength, bounds.MaxLength),
+    range(bounds.MinValue, bounds.MaxValue, ""),
+    range(bounds.MinLength, bounds.MaxLength, type === "Json" ? " entries" : " characters"),
     pattern && `matching ${pattern}`,
   ].filter(Boolean);
   const sentences = [description.trim(), capitalised(rules.join("; "))].filter(Boolean);
