@@ -169,6 +169,8 @@ def test_a_route_with_no_rule_is_refused_even_to_an_administrator(desk):
         key=desk.key,
         replica="",
         hub=None,
+        cloud=None,
+        followers=None,
         post_office=None,
         sandbox=None,
         refusals=Refusals(desk.database),

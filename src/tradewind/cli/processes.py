@@ -56,6 +56,9 @@ def server(
     drain: Annotated[
         str, typer.Option(help="After SIGTERM, how long it serves on while /readyz fails.")
     ] = "0s",
+    collect_only: Annotated[
+        bool, typer.Option("--collect-only", help="As a replica that only reads cloud accounts.")
+    ] = False,
     log_format: Annotated[
         Literal["json", "text"] | None, typer.Option(help="By default text, only on a terminal.")
     ] = None,
@@ -65,6 +68,8 @@ def server(
     host, port = parse_address(listen)
     if public_url and not public_url.startswith(("http://", "https://")):
         raise typer.BadParameter("--public-url must start with http:// or https://")
+    if collect_only and not database:
+        raise typer.BadParameter("--collect-only needs --database, which the other replicas share")
     if bool(tls_cert) != bool(tls_key):
         raise typer.BadParameter("--tls-cert and --tls-key go together")
     try:
@@ -93,6 +98,7 @@ def server(
         retention=Limits(
             seconds("--keep-history", keep_history, 3600), seconds("--keep-audit", keep_audit, 3600)
         ),
+        collects_only=collect_only,
         host=host,
         port=port,
         public_url=public_url and public_url.rstrip("/"),

@@ -31,7 +31,7 @@ def apply(
     ],
     output: Format = "text",
 ) -> None:
-    """Create or replace the connections, freezes and grants in a file: all of them, or none.
+    """Create or replace a file's accounts, connections, freezes and grants: all, or none.
 
     Services are for `publish`, and releases for `deploy -f`.
     """
@@ -39,12 +39,15 @@ def apply(
     from tradewind.delivery.freezes import Freeze
     from tradewind.delivery.grants import Grant
     from tradewind.documents.models import ModelFile
+    from tradewind.inventory.cloud.spec import Account
 
     documents = []
     for path in files:
         if not (found := ModelFile.all(Path("/dev/stdin") if str(path) == "-" else path)):
             raise Invalid(f"{path}: it holds no document")
-        documents += [one.parse_kind(Connection, Freeze, Grant).model_dump() for one in found]
+        documents += [
+            one.parse_kind(Account, Connection, Freeze, Grant).model_dump() for one in found
+        ]
     rows = Api.from_environment().post("apply", documents=documents)
     _warn(rows[-1])
     show(output, rows, "\n".join(f"{row['kind']} {row['name']} {row['result']}" for row in rows))

@@ -1,4 +1,4 @@
-"""The parts of a connection through which stacks make things."""
+"""The parts of a connection through which a cloud is reached."""
 
 from typing import Annotated, Self
 
@@ -6,6 +6,8 @@ from pydantic import Field, JsonValue, model_validator
 
 from tradewind.documents.fields import shaped
 from tradewind.documents.models import Document
+
+RegionName = Annotated[str, shaped(r"[a-z]+(-[a-z0-9]+){2,3}", "a region, like eu-west-1")]
 
 
 class Provider(Document):
@@ -23,11 +25,11 @@ class Provider(Document):
 class Aws(Document):
     """An account and region. Without keys, the server's own credentials are used."""
 
-    region: Annotated[str, shaped(r"[a-z]+(-[a-z0-9]+){2,3}", "a region, like eu-west-1")]
-    access_key_id: str | None = Field(None, repr=False)
-    secret_access_key: str | None = Field(None, repr=False)
+    region: RegionName
+    access_key_id: str | None = Field(default=None, repr=False)
+    secret_access_key: str | None = Field(default=None, repr=False)
     role_arn: str | None = None
-    external_id: str | None = Field(None, repr=False)
+    external_id: str | None = Field(default=None, repr=False)
 
     @model_validator(mode="after")
     def _has_both_keys(self) -> Self:

@@ -26,12 +26,19 @@ class Rejoined:
 
 class Presence:
     def __init__(
-        self, database: Database, replica: str, cut_off: Callable[[Transaction, str], None]
+        self,
+        database: Database,
+        replica: str,
+        cut_off: Callable[[Transaction, str], None],
+        *,
+        collects_only: bool = False,
     ) -> None:
         """`cut_off` gives up what a replica had, as it is retired."""
         self._database = database
         self._replica = replica
         self._cut_off = cut_off
+        # Then it runs no ticks, and so cannot take over from a peer.
+        self._collects_only = collects_only
         self._cursor = 0
         # Until it has said so, even if a commit whose answer was lost has enlisted it.
         self._is_rejoining = False
@@ -43,7 +50,7 @@ class Presence:
     def kept(self) -> Iterator[None]:
         database, jobs = self._database, [self._look_after_file]
         if database.is_shared:
-            jobs = [self._beat_and_listen, self._watch_peers]
+            jobs = [self._beat_and_listen] + [self._watch_peers] * (not self._collects_only)
             database.before_commit.append(bulletins.post)
         with database.read() as connection:  # on SQLite, the folder's lock shows that none lives
             dead = [
@@ -51,7 +58,7 @@ class Presence:
                 for other in replicas.others(connection, self._replica)
                 if not (database.is_shared and replicas.has_sessions(connection, other))
             ]
-        for other in dead:
+        for other in [] if self._collects_only else dead:
             self._retire(other)
         self._enlist()
         threads = [threading.Thread(target=self._keep_at, args=(job,), daemon=True) for job in jobs]
@@ -73,7 +80,7 @@ class Presence:
 
     def _enlist(self) -> None:
         with self._database.write() as transaction:
-            cursor = replicas.enlist(transaction, self._replica)
+            cursor = replicas.enlist(transaction, self._replica, collects_only=self._collects_only)
         self._cursor = cursor
 
     def _rejoin(self) -> None:

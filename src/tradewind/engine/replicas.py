@@ -1,6 +1,7 @@
 """The servers that share a database: who is alive, and who does the work that only one may do."""
 
 from collections.abc import Collection
+from hashlib import sha256
 
 import sqlalchemy as sa
 
@@ -22,6 +23,8 @@ replicas = sa.Table(
     sa.Column("seen_at", sa.Double, nullable=False),
     # The last bulletin that it has read.
     sa.Column("cursor", Id, nullable=False),
+    # It reads cloud accounts, and does nothing else.
+    sa.Column("collects_only", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 leases = sa.Table(
     "leases",
@@ -43,12 +46,14 @@ class ReplicaView(View):
     id: str
     version: str
     seen_at: Time
+    collects_only: bool
 
 
-def enlist(transaction: Transaction, replica: str) -> int:
+def enlist(transaction: Transaction, replica: str, *, collects_only: bool = False) -> int:
     """Returns the last bulletin so far."""
     connection, cursor = transaction.connection, bulletins.last(transaction.connection)
     row = {"id": replica, "version": __version__, "cursor": cursor, "seen_at": transaction.now}
+    row |= {"collects_only": collects_only}
     transaction.execute(replicas.insert().values(**row, up_since=_up_since(connection)))
     return cursor
 
@@ -78,6 +83,20 @@ def list_all(connection: sa.Connection, page: Page = EVERYTHING) -> list[Replica
 
 def expired(connection: sa.Connection) -> list[str]:
     return list(connection.scalars(sa.select(replicas.c.id).where(_has_expired(connection))))
+
+
+def collectors(connection: sa.Connection) -> list[str]:
+    """The living that do nothing else or, if there are none, all of the living."""
+    query = sa.select(*replicas.c["id", "collects_only"]).order_by(replicas.c.id)
+    if connection.dialect.name != "sqlite":  # alone, it does not beat
+        query = query.where(~_has_expired(connection))
+    living = connection.execute(query).all()
+    return [one.id for one in living if one.collects_only] or [one.id for one in living]
+
+
+def sharer(subject: str, among: Collection[str]) -> str | None:
+    """Whose share it is. When a replica comes or goes, only its own share moves."""
+    return max(among, key=lambda one: sha256(f"{one} {subject}".encode()).digest(), default=None)
 
 
 def has_sessions(connection: sa.Connection, replica: str) -> bool:
@@ -119,6 +138,7 @@ def claim(transaction: Transaction, replica: str, duty: str, subjects: Collectio
 def _up_since(connection: sa.Connection) -> sa.ColumnElement[float]:
     peers = replicas.alias()
     earliest = sa.select(sa.func.min(peers.c.up_since)).where(~_has_expired(connection, peers))
+    earliest = earliest.where(~peers.c.collects_only)  # no cluster could reach one of those
     return sa.func.coalesce(earliest.scalar_subquery(), clock(connection))
 
 

@@ -40,7 +40,7 @@ UNATTENDED = (SERVER, "agent", NOBODY)
 _CONFIDENTIAL = sa.or_(
     *(
         events.c.type.startswith(f"{part}.")
-        for part in ("token", "request", "connection", "source", "logs")
+        for part in ("token", "request", "connection", "account", "source", "logs")
     ),
     events.c.type == "service.previewed",
 )

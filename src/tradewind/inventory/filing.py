@@ -83,7 +83,7 @@ def file(
     for scope, observations in news:
         stored = _stored(transaction.connection, scope, observations)
         about = {"scope_id": scope.id, "cluster_id": scope.cluster_id, "at": transaction.now}
-        about_scope = about | {"lower_kind": scope.lower_kind}
+        about_scope = about | {"account": scope.account, "lower_kind": scope.lower_kind}
         for name, seen in observations.items():
             old = stored.get(name)
             if (old and old.digest) == (seen and seen.row["digest"]):

@@ -7,18 +7,21 @@ from typing import Any, Literal, NamedTuple
 import sqlalchemy as sa
 
 from tradewind.fleet.clusters import IS_ACTIVE, clusters, find
-from tradewind.inventory.tables import scopes
+from tradewind.inventory.tables import accounts, scopes
 from tradewind.protocol.surveys import CONFIRM_SECONDS
 from tradewind.storage.id_lists import among
 from tradewind.storage.paging import Page
 from tradewind.storage.views import Time, View
 
 Standing = Literal["live", "polled", "stale"]
-SCOPES = scopes.outerjoin(clusters)
-LOCATION = sa.func.coalesce(clusters.c.name, scopes.c.account).label("location")
+SCOPES = scopes.outerjoin(clusters).outerjoin(accounts, accounts.c.id == scopes.c.account)
+LOCATION = sa.func.coalesce(clusters.c.name, accounts.c.name).label("location")
+# Its cluster or account has not been removed.
+IS_SHOWN = IS_ACTIVE & accounts.c.removed_at.is_(None)
 _SILENCE_SECONDS = 2 * CONFIRM_SECONDS
 _OFFLINE, _SILENT = "the cluster is offline", "its agent has not sent it yet"
-UNWATCHED = "this kind is no longer watched, or the cluster no longer serves it"
+UNWATCHED = "this kind is no longer watched there, or no longer served"
+UNREAD, OVERDUE = "it has not been read yet", "it is older than its account's `maxAge`"
 _POLLED = "it is polled for now, since its watch could not keep up"
 
 
@@ -56,7 +59,14 @@ class Freshness(View):
 
 def why_stale(clock: Clock) -> sa.ColumnElement[str]:
     """Empty if it is not."""
+    in_account = sa.case(
+        (scopes.c.problem != "", scopes.c.problem),
+        (scopes.c.observed_at.is_(None), UNREAD),
+        (scopes.c.observed_at < clock.now - accounts.c.max_age, OVERDUE),
+        else_="",
+    )
     return sa.case(
+        (scopes.c.account.is_not(None), in_account),
         (scopes.c.problem == UNWATCHED, UNWATCHED),
         (~clusters.c.online, _OFFLINE),
         (scopes.c.heard_at < clusters.c.online_changed_at, _SILENT),
@@ -67,16 +77,16 @@ def why_stale(clock: Clock) -> sa.ColumnElement[str]:
 
 def columns(clock: Clock) -> list[sa.ColumnElement[Any]]:
     """Those that `age_of` takes."""
-    return [why_stale(clock).label("why_stale"), scopes.c.is_polled, scopes.c.observed_at]
+    return [why_stale(clock).label("why_stale"), *scopes.c["is_polled", "observed_at", "account"]]
 
 
 def age_of(known: Sequence[Any], clock: Clock) -> Age:
-    reason, is_polled, observed_at = known
+    reason, is_polled, observed_at, account = known
     if reason:
         return Age("stale", observed_at, reason)
-    return (
-        Age("polled", observed_at, _POLLED) if is_polled else Age("live", clock.now - clock.lag, "")
-    )
+    if is_polled:
+        return Age("polled", observed_at, "" if account else _POLLED)
+    return Age("live", clock.now - clock.lag, "")
 
 
 def of_locations(

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from tradewind.errors import Conflict
 from tradewind.fleet.clusters import find
+from tradewind.inventory.cloud import accounts
 from tradewind.inventory.filing import Action
 from tradewind.inventory.freshness import LOCATION, SCOPES
 from tradewind.inventory.search import Place, kind_meant, within
@@ -17,7 +18,7 @@ from tradewind.storage.views import Time, View
 _SHOWN = sa.select(
     *changes.c["id", "action", "name", "namespace", "fields"],
     changes.c.at.label("observed_at"),
-    *scopes.c["kind", "api_group", "cluster_id"],
+    *scopes.c["kind", "api_group", "cluster_id", "account"],
     LOCATION,
 ).select_from(changes.join(SCOPES))
 OLDEST, NEWEST = (sa.select(edge(changes.c.id)) for edge in (sa.func.min, sa.func.max))
@@ -34,6 +35,7 @@ class Change(View):
     namespace: str
     location: str
     cluster_id: int | None
+    account: str | None
     # For each that differs, its value before and after.
     fields: dict[str, tuple[Any, Any]]
 
@@ -60,7 +62,9 @@ def feed(connection: sa.Connection, place: Place, after: int | None, limit: int)
 
 
 def _about(connection: sa.Connection, place: Place, name: str | None = None) -> Query:
-    query = _SHOWN.where(*within(connection, place._replace(cluster=None)))
+    query = _SHOWN.where(*within(connection, place._replace(cluster=None, account=None)))
+    if place.account:
+        query = query.where(changes.c.account == accounts.find(connection, place.account))
     if place.cluster:
         query = query.where(changes.c.cluster_id == find(connection, place.cluster).id)
     if place.kind:

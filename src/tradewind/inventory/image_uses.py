@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from tradewind.fleet.clusters import IS_ACTIVE
 from tradewind.inventory import freshness
-from tradewind.inventory.freshness import LOCATION, SCOPES, Clock
+from tradewind.inventory.freshness import IS_SHOWN, LOCATION, SCOPES, Clock
 from tradewind.inventory.images import Image, Wanted, key_of, wanted
 from tradewind.inventory.tables import image_uses, scopes
 from tradewind.storage.database import Transaction
@@ -66,7 +65,7 @@ def of_image(connection: sa.Connection, text: str, page: Page, clock: Clock) -> 
         sa.func.aggregate_strings(sa.case((is_stale, LOCATION)), " "),
         sa.func.min(observed_at),
     )
-    query = query.select_from(image_uses.join(SCOPES)).where(IS_ACTIVE, are_of(wanted(text)))
+    query = query.select_from(image_uses.join(SCOPES)).where(IS_SHOWN, are_of(wanted(text)))
     found = [
         ImageUse(
             image=image,

@@ -51,7 +51,7 @@ def watched(connection: sa.Connection) -> list[tuple[str, str]]:
 
 def list_all(connection: sa.Connection) -> list[WatchedKind]:
     query = sa.select(scopes.c.kind, scopes.c.api_group, sa.func.count()).select_from(SCOPES)
-    query = query.where(IS_ACTIVE, scopes.c.problem != UNWATCHED)
+    query = query.where(IS_ACTIVE, scopes.c.account.is_(None), scopes.c.problem != UNWATCHED)
     query = query.group_by(scopes.c.kind, scopes.c.api_group)
     served = {f"{kind}.{group}".rstrip("."): n for kind, group, n in connection.execute(query)}
     return [

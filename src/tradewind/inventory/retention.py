@@ -2,10 +2,9 @@
 
 import sqlalchemy as sa
 
-from tradewind.fleet.clusters import IS_ACTIVE
 from tradewind.inventory import filing
 from tradewind.inventory.filing import Scope
-from tradewind.inventory.freshness import SCOPES, UNWATCHED
+from tradewind.inventory.freshness import IS_SHOWN, SCOPES, UNWATCHED
 from tradewind.inventory.history import NEWEST, OLDEST
 from tradewind.inventory.tables import changes, resources, scopes
 from tradewind.storage.database import Database
@@ -26,7 +25,7 @@ def _forget_resources(database: Database, before: float) -> int:
     observed_at = sa.func.coalesce(scopes.c.observed_at, 0)
     is_abandoned = (scopes.c.problem == UNWATCHED) & (observed_at < before)
     due = sa.select(*scopes.c[Scope.__struct_fields__]).select_from(SCOPES)
-    due = due.where(~IS_ACTIVE | is_abandoned, scopes.c.size > 0)
+    due = due.where(~IS_SHOWN | is_abandoned, scopes.c.size > 0)
     with database.read() as connection:
         ids = list(connection.scalars(due))
     count = 0

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from tradewind.errors import Invalid, NotFound, near_miss
-from tradewind.fleet.clusters import IS_ACTIVE, find
+from tradewind.fleet.clusters import find
 from tradewind.inventory import freshness, images, kinds, words
-from tradewind.inventory.freshness import LOCATION, SCOPES, Clock, Standing
+from tradewind.inventory.cloud import accounts
+from tradewind.inventory.freshness import IS_SHOWN, LOCATION, SCOPES, Clock, Standing
 from tradewind.inventory.image_uses import are_of
 from tradewind.inventory.tables import image_uses, resources, scopes
 from tradewind.inventory.words import Query
@@ -20,7 +21,8 @@ _SHOWN = [
     *scopes.c["kind", "api_group"],
     *resources.c["name", "namespace"],
     LOCATION,
-    scopes.c.cluster_id,
+    *scopes.c["cluster_id", "region"],
+    resources.c.scope_id,
     *resources.c["state", "ready", "service", "images", "labels", "details"],
 ]
 _NAMES = [str(column.name) for column in _SHOWN]
@@ -45,10 +47,15 @@ class Resource(View):
     api_group: str
     name: str
     namespace: str
-    # The name of its cluster.
+    # The name of its cluster or account.
     location: str
     # It tells a cluster from a removed one of the same name.
     cluster_id: int | None
+    # The 12 digits of its account. Its region is also its `namespace`.
+    account: str | None
+    region: str
+    # What it is observed together with.
+    scope_id: int
     # Empty for a kind that has no health.
     state: str
     ready: str
@@ -73,10 +80,11 @@ def search(
     query, keys = _matching(connection, asked, *freshness.columns(clock), *times, *_SHOWN)
     found = []
     for row in page.rows(connection, query, *keys):
-        age, (created_at, changed_at, seen_at, *shown) = freshness.age_of(row[:3], clock), row[3:]
+        age, (created_at, changed_at, seen_at, *shown) = freshness.age_of(row[:4], clock), row[4:]
         found.append(
             dict(zip(_NAMES, shown, strict=False))
             | {
+                "account": row[3],
                 "created_at": created_at and moment(created_at),
                 "changed_at": moment(changed_at),
                 "observed_at": moment(max(age.observed_at or 0, seen_at)),
@@ -94,14 +102,20 @@ def within(connection: sa.Connection, place: Place) -> list[sa.ColumnElement[boo
     if place.cluster:
         conditions.append(scopes.c.cluster_id == find(connection, place.cluster).id)
     if place.account:
-        conditions.append(scopes.c.account == place.account)
-        if not connection.scalar(sa.select(sa.exists().where(conditions[-1]))):
-            raise NotFound(f"no account named {place.account}")
+        conditions.append(scopes.c.account == accounts.find(connection, place.account))
     if place.kind:
         conditions.append(scopes.c.lower_kind == kind_meant(connection, place.kind))
         if group := place.kind.partition(".")[2]:
             conditions.append(scopes.c.api_group == group.lower())
     return conditions
+
+
+def may_be_in_clusters(connection: sa.Connection, place: Place) -> bool:
+    if place.account or not place.kind:
+        return not place.account
+    known = sa.select(scopes.c.id).where(*within(connection, place)).limit(1)
+    in_clusters = connection.scalar(known.where(scopes.c.account.is_(None)))
+    return bool(in_clusters or not connection.scalar(known))
 
 
 def kind_meant(connection: sa.Connection, typed: str) -> str:
@@ -121,7 +135,7 @@ def _matching(
     """The query, and the keys to page it by."""
     place = asked.place
     query = sa.select(*columns, resources.c.id, scopes.c.id).select_from(resources.join(SCOPES))
-    query, wanted = query.where(IS_ACTIVE, *within(connection, place)), []
+    query, wanted = query.where(IS_SHOWN, *within(connection, place)), []
     if len(typed := asked.text.split()) > MAX_WORDS or "\0" in asked.text:
         raise Invalid(f"a search may have at most {MAX_WORDS} words, of plain text")
     for word in typed:
@@ -145,7 +159,7 @@ def _matching(
         wanted += [image.word] if wanted else []  # alone, it is found faster by its scopes
     if not (wanted or any(place) or asked.image):
         return query, [resources.c.id]
-    if place.cluster or not wanted:
+    if place.cluster or place.account or not wanted:
         return words.containing(query, wanted), [scopes.c.id, *resources.c["name", "namespace"]]
     wanted += [words.kind_word(kind_meant(connection, place.kind))] if place.kind else []
     query, order = words.through_index(connection, query, wanted)

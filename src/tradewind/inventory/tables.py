@@ -4,8 +4,39 @@ import sqlalchemy as sa
 
 from tradewind.fleet.clusters import clusters
 from tradewind.storage.database import UNCHECKED, Id, metadata
+from tradewind.storage.keys import ENCRYPTED
 
-# What is observed as a whole: one kind, in one cluster or one cloud account.
+# The `Account` documents.
+declarations = sa.Table(
+    "account_declarations",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("sealed", sa.LargeBinary, nullable=False, info=ENCRYPTED),
+    sa.Column("connection", sa.Text),
+    sa.Column("is_organization", sa.Boolean, nullable=False),
+    sa.Column("queue", sa.Text),
+    # Why its members cannot be listed, and why its queue cannot be read.
+    sa.Column("members_problem", sa.Text, nullable=False),
+    sa.Column("queue_problem", sa.Text, nullable=False),
+)
+
+# Each is declared by itself, or is a member of a declared organization.
+accounts = sa.Table(
+    "accounts",
+    metadata,
+    # Its 12 digits.
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False, index=True),
+    sa.Column("declaration", sa.Text, nullable=False, index=True),
+    sa.Column("max_age", sa.Double, nullable=False),
+    # Not once it has left its organization. What is known of it then stays, as stale.
+    sa.Column("is_read", sa.Boolean, nullable=False),
+    sa.Column("removed_at", sa.Double),
+    # Of the last change event that was heard.
+    sa.Column("event_at", sa.Double),
+)
+
+# What is observed as a whole: one kind, in one cluster or in one region of an account.
 scopes = sa.Table(
     "inventory_scopes",
     metadata,
@@ -24,9 +55,21 @@ scopes = sa.Table(
     sa.Column("is_polled", sa.Boolean, nullable=False),
     # Why its observer cannot vouch for them, if it cannot.
     sa.Column("problem", sa.Text, nullable=False),
+    # The rest is only an account's.
+    sa.Column("region", sa.Text, nullable=False, server_default=""),
+    # A read is filed only if no other has been since it began.
+    sa.Column("revision", sa.BigInteger, nullable=False, server_default="0"),
+    # Of an event that no read has followed yet.
+    sa.Column("hinted_at", sa.Double),
+    # What the scheduler has learnt.
+    sa.Column("changes", sa.Double, nullable=False, server_default="0"),
+    sa.Column("exposure", sa.Double, nullable=False, server_default="0"),
+    sa.Column("cost", sa.Double, nullable=False, server_default="1"),
     sa.Index(None, "lower_kind", "id"),
+    sa.Index(None, "account", "region", "kind", unique=True),
 )
 
+_HAS_SERVICE, _HAS_ACCOUNT = sa.text("service != ''"), sa.text("account IS NOT NULL")
 resources = sa.Table(
     "resources",
     metadata,
@@ -49,6 +92,14 @@ resources = sa.Table(
     sa.Column("labels", sa.JSON, nullable=False),
     sa.Column("details", sa.JSON, nullable=False),
     sa.Index(None, "scope_id", "name", "namespace", unique=True),
+    sa.Index(
+        None,
+        "service",
+        "scope_id",
+        "state",
+        sqlite_where=_HAS_SERVICE,
+        postgresql_where=_HAS_SERVICE,
+    ),
 )
 
 # A sidecar is in every workload, so this has far fewer rows for it than `resources` has.
@@ -73,6 +124,7 @@ changes = sa.Table(
     sa.Column("scope_id", Id, sa.ForeignKey(scopes.c.id, info=UNCHECKED), nullable=False),
     # The scope's, for their indexes.
     sa.Column("cluster_id", Id),
+    sa.Column("account", sa.Text),
     sa.Column("lower_kind", sa.Text, nullable=False),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("namespace", sa.Text, nullable=False),
@@ -80,6 +132,7 @@ changes = sa.Table(
     # For each field that differs, its value before and after.
     sa.Column("fields", sa.JSON, nullable=False),
     *(sa.Index(None, by, "id") for by in ("cluster_id", "lower_kind", "namespace", "name")),
+    sa.Index(None, "account", "id", sqlite_where=_HAS_ACCOUNT, postgresql_where=_HAS_ACCOUNT),
     sqlite_autoincrement=True,
 )
 

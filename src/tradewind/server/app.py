@@ -11,6 +11,7 @@ from tradewind.server.guard import Guard, overloaded, unavailable
 from tradewind.server.routes import (
     boards,
     changes,
+    cloud_events,
     clusters,
     config,
     designer,
@@ -63,6 +64,7 @@ def create_app(server: Server) -> FastAPI:
         rollouts,
         boards,
         inventory,
+        cloud_events,
         pipelines,
         runs,
         inbox,

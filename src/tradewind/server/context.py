@@ -19,6 +19,7 @@ from tradewind.engine.followers import Followers
 from tradewind.errors import Overloaded
 from tradewind.pipelines.language.sandbox import Sandbox
 from tradewind.server.agents.hub import Hub
+from tradewind.server.cloud.cloud import Cloud
 from tradewind.server.news import News
 from tradewind.server.post_office import PostOffice
 from tradewind.server.refusals import Refusals, address_of
@@ -37,6 +38,8 @@ class Server:
     key: ServerKey
     replica: str
     hub: Hub
+    cloud: Cloud
+    followers: Followers
     refusals: Refusals
     post_office: PostOffice
     sandbox: Sandbox
@@ -44,7 +47,6 @@ class Server:
     history_seconds: int
     folder: Path
     allowed_commands: frozenset[str] = frozenset()
-    followers: Followers = field(default_factory=Followers)
     news: News = field(default_factory=News)
     writers: Semaphore = field(default_factory=lambda: Semaphore(MAX_WRITERS))
 

@@ -12,13 +12,14 @@ import sys
 import threading
 from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import anyio.to_thread
 import uvicorn
 import uvloop
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tradewind import open_files
@@ -27,6 +28,7 @@ from tradewind.delivery import membership, retention
 from tradewind.delivery.placements import Reassigned
 from tradewind.delivery.ticking import HANDLERS
 from tradewind.engine import runner
+from tradewind.engine.followers import Followers
 from tradewind.engine.presence import Presence, Rejoined
 from tradewind.errors import Invalid
 from tradewind.pipelines.language.sandbox import Sandbox
@@ -36,11 +38,14 @@ from tradewind.server.agents.door import Door
 from tradewind.server.agents.frames import LimitedFrames
 from tradewind.server.agents.hub import Hub
 from tradewind.server.app import create_app
+from tradewind.server.cloud.cloud import Cloud
 from tradewind.server.context import THREADS, Server
 from tradewind.server.duties.agentless import Agentless
 from tradewind.server.duties.checker import Checker
 from tradewind.server.duties.conducting import Conducting
 from tradewind.server.duties.consumer import Consumer
+from tradewind.server.duties.enrolling import Enrolling
+from tradewind.server.duties.listening import Listening
 from tradewind.server.duties.notifier import Notifier
 from tradewind.server.duties.pruner import Pruner
 from tradewind.server.duties.roster import Duty, Roster
@@ -75,6 +80,7 @@ class Options:
     allowed_commands: list[str]
     log_style: logs.Style
     drain_seconds: int
+    collects_only: bool
     retention: retention.Limits
 
 
@@ -90,11 +96,14 @@ def main(options: Options) -> None:
         key, database = installation.key(), installation.open(replica)
         with database.write("(server)") as transaction:
             installation.prepare(transaction, key)
+        hub, followers = Hub(database, key, replica), Followers()
         server = Server(
             database=database,
             key=key,
             replica=replica,
-            hub=Hub(database, key, replica),
+            hub=hub,
+            cloud=Cloud(database, key, replica, followers, hub.filer.give_way),
+            followers=followers,
             refusals=Refusals(database),
             post_office=PostOffice(database, key),
             sandbox=sandbox,
@@ -102,8 +111,12 @@ def main(options: Options) -> None:
             folder=installation.data,
             allowed_commands=frozenset(options.allowed_commands),
         )
-        presence = Presence(database, replica, membership.cut_off)
-        with runner.running(database, HANDLERS, replica):
+        presence = Presence(
+            database, replica, membership.cut_off, collects_only=options.collects_only
+        )
+        with (
+            nullcontext() if options.collects_only else runner.running(database, HANDLERS, replica)
+        ):
             with presence.kept():
                 host, port = listener.getsockname()[:2]
                 log.info("listening on %s://%s:%d", "https" if tls else "http", host, port)
@@ -162,6 +175,16 @@ def _application(server: Server) -> ASGIApp:
     return application
 
 
+def _only_probes(server: Server) -> ASGIApp:
+    api, refusal = create_app(server), JSONResponse({"detail": "this replica only collects"}, 503)
+
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        is_probe = scope["type"] == "http" and scope["path"] in ("/metrics", *PROBES)
+        await (api if is_probe else refusal)(scope, receive, send)
+
+    return application
+
+
 def _host(server: Server, listener: socket.socket, options: Options) -> Host:
     address, port = listener.getsockname()[:2]
     address = f"[{address}]" if ":" in address else address
@@ -202,7 +225,10 @@ async def _serve(
     duties: list[Duty] = [Agentless(server), Checker(server), Notifier(server), Conducting(server)]
     stacking = Stacking(_host(server, listener, options))
     duties += [Consumer(server), stacking, Pruner(database, options.retention)]
-    rosters = [Roster(database, server.replica, duty) for duty in duties]
+    duties += [Enrolling(server), Listening(server)]
+    rosters = [
+        Roster(database, server.replica, duty) for duty in duties if not options.collects_only
+    ]
 
     def hear(signals: set[Hashable]) -> None:
         server.hub.hear(signals)
@@ -210,6 +236,7 @@ async def _serve(
         server.followers.hear(others)
         server.news.hear(others)
         server.post_office.hear(others)
+        server.cloud.collecting.hear(others)
         for roster in rosters:
             roster.hear(others)
         if Rejoined() in others:
@@ -219,7 +246,7 @@ async def _serve(
         loop.call_soon_threadsafe(hear, signals)
 
     config = uvicorn.Config(
-        _application(server),
+        _only_probes(server) if options.collects_only else _application(server),
         log_config=None,
         log_level="warning",
         access_log=False,
@@ -242,6 +269,7 @@ async def _serve(
         async with asyncio.TaskGroup() as tasks:
             background = [tasks.create_task(roster.run()) for roster in rosters]
             background.append(tasks.create_task(server.hub.run()))
+            background.append(tasks.create_task(server.cloud.collecting.run()))
             await _Listener(config, server).serve([listener])
             for task in background:
                 task.cancel()

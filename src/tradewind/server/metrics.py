@@ -13,3 +13,5 @@ reports = Counter("tradewind_reports_recorded", "Clusters' reports that were com
 pushed_back = Counter(
     "tradewind_pushed_back", "Requests and connections refused, and agents slowed.", ["what"]
 )
+cloud_calls = Counter("tradewind_cloud_calls", "Calls to AWS for the inventory.")
+cloud_reads = Counter("tradewind_cloud_reads", "Reads of accounts' scopes.", ["result"])

@@ -5,6 +5,10 @@ from collections.abc import AsyncIterator, Hashable
 from contextlib import suppress
 
 from tradewind.events.log import Appended
+from tradewind.inventory.cloud.accounts import AccountsChanged
+from tradewind.inventory.cloud.declaring import Declared
+from tradewind.inventory.cloud.readings import ReadEnded
+from tradewind.inventory.cloud.staleness import Hinted, Wanted, Watched
 from tradewind.inventory.filing import Refiled
 from tradewind.pipelines.conducting.conductor import RunsChanged
 from tradewind.pipelines.inbox import Posted
@@ -19,6 +23,11 @@ _TOPIC: dict[type, str] = {Refiled: "inventory", Posted: "pipelines", RunsChange
 _TOPIC |= dict.fromkeys([Submitted, Progressed, Cancelled, Signalled], "stacks")
 
 
+_TOPIC |= dict.fromkeys([AccountsChanged, Declared, ReadEnded], "inventory")
+# Nothing that a page shows changes with these.
+_TOPIC |= dict.fromkeys([Hinted, Watched, Wanted], "")
+
+
 def _topic(signal: Hashable) -> str:
     is_of_run = isinstance(signal, Appended) and signal.event_type.startswith("run.")
     return "pipelines" if is_of_run else _TOPIC.get(type(signal), "fleet")
@@ -30,8 +39,7 @@ class News:
         self._is_over = False
 
     def hear(self, signals: set[Hashable]) -> None:
-        if signals and self._unheard:
-            topics = set(map(_topic, signals))
+        if self._unheard and (topics := set(map(_topic, signals)) - {""}):
             for is_due, unheard in self._unheard.items():
                 unheard |= topics
                 is_due.set()

@@ -930,6 +930,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/hooks/accounts/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Deliver a change event
+         * @description The account's `events.secret` must be its bearer token.
+         */
+        post: operations["receive_change_event_api_v1_hooks_accounts__name__post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/pipelines": {
         parameters: {
             query?: never;
@@ -1665,7 +1685,7 @@ export interface paths {
         get?: never;
         put?: never;
         /**
-         * Apply connections, freezes and grants
+         * Apply accounts, connections, freezes and grants
          * @description Creates or replaces each. All of them, or none.
          */
         post: operations["apply_api_v1_apply_post"];
@@ -2121,6 +2141,39 @@ export interface components {
              * @default 24h
              */
             expires?: string;
+        };
+        /** Account */
+        Account: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "Account";
+            /** Name */
+            name: string;
+            /** Role */
+            role: string;
+            /** Externalid */
+            externalId?: string | null;
+            /** Regions */
+            regions: string[];
+            /** Connection */
+            connection?: string | null;
+            organization?: components["schemas"]["Organization"] | null;
+            /** Kinds */
+            kinds?: string[] | null;
+            /**
+             * Maxage
+             * @default 60m
+             */
+            maxAge?: string;
+            /**
+             * Share
+             * @default 20
+             */
+            share?: number;
+            /** @default {} */
+            events?: components["schemas"]["Events"];
         };
         /** Affected */
         Affected: {
@@ -2582,7 +2635,7 @@ export interface components {
         /** Declarations */
         Declarations: {
             /** Documents */
-            documents: (components["schemas"]["Connection"] | components["schemas"]["Freeze"] | components["schemas"]["Grant"])[];
+            documents: (components["schemas"]["Account"] | components["schemas"]["Connection"] | components["schemas"]["Freeze"] | components["schemas"]["Grant"])[];
         };
         /** Deploy */
         Deploy: {
@@ -2797,6 +2850,13 @@ export interface components {
             is_withheld: boolean;
             /** Runs */
             runs: components["schemas"]["RunSummary"][];
+        };
+        /** Events */
+        Events: {
+            /** Queue */
+            queue?: string | null;
+            /** Secret */
+            secret?: string | null;
         };
         /**
          * Exceptions
@@ -3503,6 +3563,16 @@ export interface components {
                 [key: string]: unknown;
             };
         };
+        /** Organization */
+        Organization: {
+            /** Memberrole */
+            memberRole?: string | null;
+            /**
+             * Exclude
+             * @default []
+             */
+            exclude?: string[];
+        };
         /**
          * Origin
          * @description Where a version comes from.
@@ -3955,6 +4025,8 @@ export interface components {
              * Format: date-time
              */
             seen_at: string;
+            /** Collects Only */
+            collects_only: boolean;
         };
         /** Report */
         Report: {
@@ -3980,6 +4052,12 @@ export interface components {
             location: string;
             /** Cluster Id */
             cluster_id: number | null;
+            /** Account */
+            account: string | null;
+            /** Region */
+            region: string;
+            /** Scope Id */
+            scope_id: number;
             /** State */
             state: string;
             /** Ready */
@@ -5142,6 +5220,8 @@ export interface components {
             location: string;
             /** Cluster Id */
             cluster_id: number | null;
+            /** Account */
+            account: string | null;
             /** Fields */
             fields: {
                 [key: string]: [
@@ -6731,7 +6811,7 @@ export interface operations {
                 text?: string;
                 image?: string | null;
                 state?: ("healthy" | "progressing" | "failed") | null;
-                /** @description First have the clusters list everything. */
+                /** @description First have everything listed anew. */
                 fresh?: boolean;
                 limit?: number;
                 /** @description From the Link of the page before. */
@@ -6962,6 +7042,35 @@ export interface operations {
         };
     };
     unwatch_kind_api_v1_inventory_kinds__name__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    receive_change_event_api_v1_hooks_accounts__name__post: {
         parameters: {
             query?: never;
             header?: never;

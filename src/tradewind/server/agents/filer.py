@@ -64,14 +64,14 @@ class Filer:
 
     async def run(self) -> None:
         while await self._has_news.wait():
-            await self._give_way()
+            await self.give_way()
             batch = self._take_some()
             if not self._waiting:
                 self._has_news.clear()
             await self._try_to_file(batch)
             self._oldest_arrival = next((at for _, at in self._waiting.values()), inf)
 
-    async def _give_way(self) -> None:
+    async def give_way(self) -> None:
         deadline = time.monotonic() + YIELD_SECONDS
         while (self._database.is_writing or self._is_delivering()) and time.monotonic() < deadline:
             await asyncio.sleep(0.02)

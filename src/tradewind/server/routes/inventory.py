@@ -10,6 +10,7 @@ from tradewind.errors import Invalid, Unavailable
 from tradewind.fleet import clusters
 from tradewind.fleet.clusters import Cluster
 from tradewind.inventory import freshness, history, image_uses, kinds, search
+from tradewind.server.cloud.demand import scopes_in
 from tradewind.server.context import LARGEST_PAGE, Call, Paged
 from tradewind.server.rules import needs
 
@@ -42,15 +43,25 @@ async def search_resources(
     text: Annotated[str, Query(max_length=600, description="Words, or labels as key=value.")] = "",
     image: Text = None,
     state: Literal["healthy", "progressing", "failed"] | None = None,
-    fresh: Annotated[bool, Query(description="First have the clusters list everything.")] = False,
+    fresh: Annotated[bool, Query(description="First have everything listed anew.")] = False,
 ) -> Response:
-    def find(connection: sa.Connection) -> bytes:
+    def find(connection: sa.Connection) -> tuple[bytes, list[int]]:
         asked = search.Search(place, text=text, image=image, state=state)
-        return msgspec.json.encode(search.search(connection, asked, page, _clock(call)))
+        rows = search.search(connection, asked, page, _clock(call))
+        # With the account's other scopes, where what is looked for may be about to appear.
+        seen = [row["scope_id"] for row in rows if row["account"]]
+        return msgspec.json.encode(rows), seen + (
+            scopes_in(connection, place) if place.account else []
+        )
 
+    demand = call.server.cloud.demand
     if fresh and not page.cursor:
-        await _read_afresh(call, place.cluster)
-    found = await call.server.read(find)
+        in_accounts = await call.server.read(lambda connection: scopes_in(connection, place))
+        if await call.server.read(lambda connection: search.may_be_in_clusters(connection, place)):
+            await _read_afresh(call, place.cluster)
+        await demand.read_afresh(in_accounts)
+    found, seen = await call.server.read(find)
+    demand.watch([] if page.cursor else seen)
     return Response(found, headers=answer.headers, media_type="application/json")
 
 

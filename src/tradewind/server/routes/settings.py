@@ -1,4 +1,4 @@
-"""What administrators declare for the whole fleet: connections, freezes and grants."""
+"""What administrators declare for the whole fleet: accounts, connections, freezes and grants."""
 
 import time
 from typing import Annotated
@@ -14,6 +14,8 @@ from tradewind.delivery.grants import Grant
 from tradewind.documents.models import Document
 from tradewind.errors import Invalid
 from tradewind.fleet import selectors
+from tradewind.inventory.cloud import declaring
+from tradewind.inventory.cloud.spec import Account
 from tradewind.server.context import Call, Paged
 from tradewind.server.rules import needs
 from tradewind.stacks import instances
@@ -22,9 +24,9 @@ router = APIRouter(tags=["settings"])
 
 
 class Declarations(Document):
-    documents: list[Annotated[Connection | Freeze | Grant, Field(discriminator="kind")]] = Field(
-        min_length=1, max_length=1000
-    )
+    documents: list[
+        Annotated[Account | Connection | Freeze | Grant, Field(discriminator="kind")]
+    ] = Field(min_length=1, max_length=5000)
 
 
 class Applied(BaseModel):
@@ -38,28 +40,30 @@ class Withdrawn(BaseModel):
     warnings: list[str]
 
 
-@router.post("/apply", **needs("administrator", "apply connections, freezes and grants"))
+@router.post("/apply", **needs("administrator", "apply accounts, connections, freezes and grants"))
 def apply(call: Call, body: Declarations) -> list[Applied]:
     """Creates or replaces each. All of them, or none."""
     applied: dict[tuple[str, str], Applied] = {}
     actor = call.caller.name
     with call.write() as transaction:
-        for one in body.documents:
+        # An account may come before the connection that it names.
+        for one in sorted(body.documents, key=lambda one: isinstance(one, Account)):
             if (one.kind, one.name) in applied:
                 raise Invalid(f"the {one.kind} {one.name} is there twice")
             match one:
                 case Connection():
                     selectors.parse(one.clusters or "*")
                     result = registry.apply(transaction, one, key=call.server.key, actor=actor)
+                case Account():
+                    result = declaring.apply(transaction, one, key=call.server.key, actor=actor)
                 case Freeze():
                     result = freezing.apply(transaction, one, actor=actor)
                 case Grant():
                     result = granting.apply(transaction, one, actor=actor)
-            applied[one.kind, one.name] = last = Applied(
-                kind=one.kind, name=one.name, result=result
-            )
-        last.warnings = granting.recheck(transaction, actor=actor)
-    return list(applied.values())
+            applied[one.kind, one.name] = Applied(kind=one.kind, name=one.name, result=result)
+        in_order = [applied[one.kind, one.name] for one in body.documents]
+        in_order[-1].warnings = granting.recheck(transaction, actor=actor)
+    return in_order
 
 
 @router.get("/grants", **needs("viewer", "list grants"))
@@ -85,6 +89,7 @@ def list_connections(call: Call, page: Paged) -> list[registry.ConnectionView]:
 def remove_connection(call: Call, name: str) -> Withdrawn:
     with call.write() as transaction:
         instances.refuse_if_using(transaction.connection, name)
+        declaring.refuse_if_using(transaction.connection, name)
         registry.remove(transaction, name, key=call.server.key, actor=call.caller.name)
         return Withdrawn(warnings=granting.recheck(transaction, actor=call.caller.name))
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec.structs import replace
 
+from tradewind.connections.aws import Account, Refused
 from tradewind.errors import Conflict, NotFound, TradewindError, Unavailable, Unreached
 from tradewind.stacks.drivers.aws import catalog, changing, facts, proposing, snapshots
-from tradewind.stacks.drivers.aws.account import Account, Refused
 from tradewind.stacks.drivers.aws.coercion import coerced
 from tradewind.stacks.drivers.aws.requests import Event, document
 from tradewind.stacks.drivers.aws.things import Pending, Thing, Tracker, says_taken

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from tradewind.connections.aws import Account
 from tradewind.errors import Invalid
-from tradewind.stacks.drivers.aws.account import Account
 from tradewind.stacks.drivers.aws.references import stored_parameter
 from tradewind.stacks.templates.functions import text
 

@@ -1,7 +1,7 @@
 """What a plan says of one resource."""
 
+from tradewind.connections.aws import Refused
 from tradewind.stacks.drivers.aws import changing, naming, snapshots
-from tradewind.stacks.drivers.aws.account import Refused
 from tradewind.stacks.drivers.aws.catalog import kind_of
 from tradewind.stacks.drivers.aws.requests import document
 from tradewind.stacks.drivers.aws.sensitive import secrets_in

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from tradewind.connections.aws import Account
 from tradewind.documents.scalars import as_text
 from tradewind.errors import Invalid, NotFound
-from tradewind.stacks.drivers.aws.account import Account
 from tradewind.stacks.drivers.aws.coercion import parsed
 from tradewind.stacks.templates.values import UNKNOWN, leaves, mapped
 

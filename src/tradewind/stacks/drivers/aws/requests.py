@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from tradewind.connections.aws import Account, Refused
 from tradewind.errors import Invalid
-from tradewind.stacks.drivers.aws.account import Account, Refused
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 10.0
 MAX_DOCUMENT = 262_144

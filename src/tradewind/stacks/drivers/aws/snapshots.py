@@ -5,8 +5,8 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
+from tradewind.connections.aws import Account, Refused
 from tradewind.errors import TradewindError, Unavailable
-from tradewind.stacks.drivers.aws.account import Account, Refused
 from tradewind.stacks.drivers.aws.requests import pauses
 from tradewind.stacks.drivers.base import Task
 

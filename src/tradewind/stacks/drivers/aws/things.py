@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tradewind.connections.aws import Account
 from tradewind.stacks.drivers.aws import naming
-from tradewind.stacks.drivers.aws.account import Account
 from tradewind.stacks.drivers.aws.catalog import kind_of
 from tradewind.stacks.drivers.aws.coercion import coerced
 from tradewind.stacks.drivers.aws.comparing import Comparison

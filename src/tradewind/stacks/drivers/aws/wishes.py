@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tradewind.connections.aws import Account
 from tradewind.errors import Invalid
 from tradewind.stacks.drivers.aws import references
-from tradewind.stacks.drivers.aws.account import Account
 from tradewind.stacks.drivers.aws.catalog import kind_of
 from tradewind.stacks.drivers.aws.coercion import coerced, misfits
 from tradewind.stacks.drivers.aws.comparing import Comparison

@@ -1,0 +1,56 @@
+"""How a kind of cloud resource is declared. Each is an entry point in `tradewind.collectors`."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any, Protocol
+
+from tradewind.protocol.surveys import Summary
+
+GROUP = "tradewind.collectors"
+# As botocore gives it.
+Item = dict[str, Any]
+
+
+class Region(Protocol):
+    """One region of one account. Calls wait for their budget, and are tried again if throttled."""
+
+    async def call(self, service: str, action: str, **arguments: Any) -> Item: ...
+
+    def pages(
+        self, service: str, action: str, key: str, **arguments: Any
+    ) -> AsyncIterator[list[Any]]:
+        """What each page has under `key`. A page without it is an error, not an empty one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collector:
+    kind: str
+    # Like `ec2`, as in IAM. The kind's group is `ec2.aws`.
+    service: str
+    # The IAM actions that it needs.
+    actions: tuple[str, ...]
+    # All of them, or it raises. Given names, it may leave out any that have other names.
+    items: Callable[[Region, tuple[str, ...]], AsyncIterator[Item]]
+    # Unique in the region.
+    name: Callable[[Item], str]
+    summary: Callable[[Item], Summary]
+    # Adds to an item what the listing lacks. It is called only for one that is new, or whose
+    # summary as listed, or `version`, has changed. If AWS says that it is not found, it is gone.
+    detail: Callable[[Region, Item], Awaitable[Item]] | None = None
+    version: Callable[[Item], object] = lambda _: None
+    # A pattern for the events that may mean a change, as `SOURCE:NAME`: `ec2:RunInstances`.
+    events: str = ""
+    # A pattern that finds resources' names in such an event, if `items` can make use of them.
+    names: str = ""
+
+    @property
+    def group(self) -> str:
+        return f"{self.service}.aws"
+
+
+@cache
+def installed() -> dict[str, Collector]:
+    found = (point.load() for point in entry_points(group=GROUP))
+    return {one.kind: one for one in sorted(found, key=lambda one: one.kind)}

@@ -1,0 +1,63 @@
+"""Does the jobs that come over the socket that is its standard input, until that closes."""
+
+import asyncio
+import gc
+import logging
+import os
+import socket
+from contextlib import suppress
+
+import msgspec
+import uvloop
+
+from tradewind import open_files
+from tradewind.errors import TradewindError
+from tradewind.inventory.cloud import jobs
+from tradewind.inventory.cloud.collector import installed
+from tradewind.inventory.cloud.jobs import Answer, Call, Listing
+from tradewind.inventory.cloud.policy.budgets import Budgets
+from tradewind.inventory.cloud.reader.listing import compare
+from tradewind.inventory.cloud.reader.region import BudgetedRegion
+from tradewind.inventory.cloud.reader.roles import Roles
+from tradewind.protocol.surveys import clipped
+
+_decode = msgspec.msgpack.Decoder(tuple[int, Listing | Call]).decode
+
+
+async def _do(job: Listing | Call, region: BudgetedRegion) -> Answer:
+    try:
+        if isinstance(job, Listing):
+            return await compare(installed()[job.kind], region, job.names, job.held)
+        return Answer(result=await region.call(job.service, job.action, **job.arguments))
+    except TradewindError as error:
+        problem = str(error)
+    except Exception as error:  # its message may quote an answer, which may hold a secret
+        problem = f"the answer could not be read: {type(error).__name__}"
+    if job.access.external_id:
+        problem = problem.replace(job.access.external_id, "(hidden)")
+    return Answer(clipped(" ".join(problem.split()), 500))
+
+
+async def _serve() -> None:
+    incoming, outgoing = await asyncio.open_connection(sock=socket.socket(fileno=0))
+    roles, under_way = Roles(budgets := Budgets()), set()
+
+    async def answer(ticket: int, job: Listing | Call) -> None:
+        found = await _do(job, region := BudgetedRegion(roles, budgets, job.access, job.region))
+        found.calls = region.calls
+        jobs.send(outgoing, ticket, found)
+
+    with suppress(EOFError, ConnectionError):
+        while True:
+            task = asyncio.create_task(answer(*_decode(await jobs.receive(incoming))))
+            under_way.add(task)
+            task.add_done_callback(under_way.discard)
+    os._exit(0)  # it has written nothing, so there is nothing to finish
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    logging.disable()  # botocore's messages quote answers
+    open_files.raise_limit()
+    gc.set_threshold(100_000)
+    uvloop.run(_serve())

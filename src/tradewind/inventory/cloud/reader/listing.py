@@ -1,0 +1,72 @@
+"""Reading a scope, and finding how it differs from what is stored."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from tradewind import __version__
+from tradewind.connections.aws import Refused
+from tradewind.errors import Invalid
+from tradewind.inventory.cloud.collector import Collector, Item, Region
+from tradewind.inventory.cloud.jobs import Answer
+from tradewind.protocol import surveys
+from tradewind.protocol.surveys import Summary, clipped
+
+MOST_RESOURCES = 200_000
+MOST_VALUE_BYTES, MOST_IMAGES, MOST_FIELDS = 2000, 30, 100
+_encode = msgspec.msgpack.Encoder(order="deterministic").encode
+
+
+async def compare(
+    collector: Collector, region: Region, names: tuple[str, ...], held: Mapping[str, int]
+) -> Answer:
+    """Any failure is the whole read's, so only a complete listing says that something is gone."""
+    answer, seen, lacking = Answer(), set[str](), list[tuple[str, Item, int]]()
+    async for item in collector.items(region, names):
+        name = clipped(collector.name(item), surveys.MAX_KEY_BYTES)
+        if name in seen or (names and name not in names):
+            continue
+        seen.add(name)
+        if len(seen) > MOST_RESOURCES:
+            raise Invalid(f"there are more than {MOST_RESOURCES:,}")
+        summary = collector.summary(item)
+        answer.is_settling |= summary.state == "progressing"
+        # Another release may take other details.
+        version = str((collector.version(item), __version__)) if collector.detail else ""
+        if (digest := surveys.digest_of(name + version, _encode(summary))) == held.get(name):
+            continue
+        if collector.detail:  # afterwards, before a page's token can expire
+            lacking.append((name, item, digest))
+        else:
+            answer.news.append((name, _storable(summary), digest))
+    for name, item, digest in lacking:
+        assert collector.detail
+        try:
+            summary = collector.summary(await collector.detail(region, item))
+        except Refused as error:
+            if not error.is_not_found:
+                raise
+            seen.remove(name)
+        else:
+            answer.news.append((name, _storable(summary), digest))
+    answer.news += [(name, None, 0) for name in held if name not in seen]
+    return answer
+
+
+def _storable(summary: Summary) -> Summary:
+    """A plug-in's mistake fails its own read, and not the commit that this would share."""
+
+    def short(fields: dict[str, str]) -> dict[str, str]:
+        some = sorted(fields.items())[:MOST_FIELDS]
+        return {clipped(key, 200): clipped(value, MOST_VALUE_BYTES) for key, value in some}
+
+    images = [clipped(one, surveys.MAX_IMAGE_BYTES) for one in summary.images[:MOST_IMAGES]]
+    return Summary(
+        created_at=min(max(int(summary.created_at), 0), 2**35 - 1),
+        state=clipped(summary.state, 200),
+        ready=clipped(summary.ready, 200),
+        service=clipped(summary.service, 200),
+        images=images,
+        labels=short(summary.labels),
+        details=short(summary.details),
+    )

@@ -1,0 +1,1 @@
+"""Keeping the inventory of cloud accounts: the I/O around the scheduler."""

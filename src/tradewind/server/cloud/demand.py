@@ -1,0 +1,102 @@
+"""Telling the scheduler what people look at, and waiting for a live read."""
+
+import asyncio
+import time
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import sqlalchemy as sa
+
+from tradewind.engine.followers import Followers
+from tradewind.errors import Invalid, Unavailable
+from tradewind.inventory.cloud import readings
+from tradewind.inventory.cloud.policy.scheduler import WATCH_SECONDS
+from tradewind.inventory.cloud.staleness import Wanted, Watched
+from tradewind.inventory.freshness import LOCATION, SCOPES, UNWATCHED
+from tradewind.inventory.search import Place, within
+from tradewind.inventory.tables import scopes
+from tradewind.server.batcher import Batcher
+from tradewind.storage.database import DATABASE_IS_AWAY, Database
+from tradewind.storage.id_lists import among
+from tradewind.storage.signals import Signal
+
+MOST_WATCHED_BY_A_REQUEST, MOST_READ_AFRESH = 500, 2000
+FRESH_SECONDS = 100
+# The request is repeated, for a replica that has taken the account over meanwhile.
+REPEAT_SECONDS = 5
+_IS_READ = scopes.c.account.is_not(None) & (scopes.c.problem != UNWATCHED)
+_STANDING = sa.select(LOCATION, *scopes.c["id", "region", "kind", "heard_at", "problem"])
+_STANDING = _STANDING.select_from(SCOPES).where(among(scopes.c.id, "ids"), _IS_READ)
+
+
+def scopes_in(connection: sa.Connection, place: Place) -> list[int]:
+    """Those of accounts. Where there are too many to read afresh, one more than that."""
+    query = sa.select(scopes.c.id).where(_IS_READ, *within(connection, place))
+    query = query.where(scopes.c.region == place.namespace) if place.namespace else query
+    return list(connection.scalars(query.limit(MOST_READ_AFRESH + 1)))
+
+
+class Demand:
+    def __init__(self, database: Database, followers: Followers) -> None:
+        self._database, self._followers = database, followers
+        self._tell = Batcher(self._post)
+        self._told: set[int] = set()
+        self._told_since = 0.0
+        self._telling: set[asyncio.Task[None]] = set()
+
+    def watch(self, scope_ids: Iterable[int]) -> None:
+        """On the loop. The caller does not wait."""
+        if (now := time.monotonic()) > self._told_since + WATCH_SECONDS / 4:
+            self._told, self._told_since = set(), now
+        some = islice(dict.fromkeys(scope_ids), MOST_WATCHED_BY_A_REQUEST)
+        if new := tuple(one for one in some if one not in self._told):
+            self._told.update(new)
+            self._telling.add(task := asyncio.create_task(self._try_to_tell(Watched(new))))
+            task.add_done_callback(self._telling.discard)
+
+    async def read_afresh(self, scope_ids: Collection[int]) -> None:
+        """Returns when each has had a whole read that began after now."""
+        if len(scope_ids) > MOST_READ_AFRESH:
+            raise Invalid(
+                f"at most {MOST_READ_AFRESH:,} scopes of accounts are read afresh at once; "
+                "name an account, a region or a kind"
+            )
+        if not (left := tuple(scope_ids)):
+            return
+        asked_at, _ = await asyncio.to_thread(self._standing, ())
+        deadline, told_at = time.monotonic() + FRESH_SECONDS, 0.0
+        with self._followers.following(readings.ReadEnded()) as has_news:
+            while left:
+                if time.monotonic() > told_at + REPEAT_SECONDS:
+                    told_at = time.monotonic()
+                    await self._tell(Wanted(left))
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(has_news.wait(), 1)
+                has_news.clear()
+                _, rows = await asyncio.to_thread(self._standing, left)
+                for row in rows:
+                    is_answered = row.heard_at >= asked_at
+                    if row.problem if is_answered else time.monotonic() > deadline:
+                        cause = row.problem if is_answered else "AWS has not answered in time"
+                        where = f"the account {row.location}, {row.kind} in {row.region}"
+                        raise Unavailable(f"{where}: {cause}")
+                left = tuple(row.id for row in rows if row.heard_at < asked_at)
+
+    def _standing(self, scope_ids: Collection[int]) -> tuple[float, list[Any]]:
+        with self._database.read() as connection:
+            rows = connection.execute(_STANDING, {"ids": scope_ids}).all()
+            return readings.now_of(connection), list(rows)
+
+    async def _try_to_tell(self, signal: Signal) -> None:
+        with suppress(*DATABASE_IS_AWAY):
+            await self._tell(signal)
+
+    def _post(self, signals: list[Signal]) -> list[None]:
+        if self._database.is_shared:
+            with self._database.write() as transaction:
+                transaction.signals.update(signals)
+        else:
+            self._database.announce({*signals})
+        return [None] * len(signals)
