@@ -97,6 +97,7 @@ def of_locations(
         query = query.where(clusters.c.id == find(connection, cluster).id)
     if only_stale:
         own = sa.select(scopes.c.id).where(scopes.c.cluster_id == clusters.c.id).correlate(clusters)
+        own = own.outerjoin_from(scopes, accounts, accounts.c.id == scopes.c.account)
         own = own.where(scopes.c.problem != UNWATCHED)
         query = query.where(~own.exists() | own.where(why_stale(clock) != "").exists())
     places = page.rows(connection, query, clusters.c.name)
