@@ -18,7 +18,7 @@ from tradewind.inventory.cloud.policy.subject import MOST_NAMES, WHOLE, Subject
 AT_ONCE, PLACE_SECONDS = 128, 2
 # In one account and region. Urgent reads may have twice as many.
 AT_ONCE_IN_A_LANE = 3
-REST_SECONDS = 30
+REST_SECONDS, FEW_CALLS = 30, 3
 WATCH_SECONDS, WATCHED_EVERY_SECONDS, WATCHED_READS_A_SECOND = 120, 15, 20
 
 
@@ -139,7 +139,8 @@ class Scheduler:
     def _begin(self, subject: Subject, now: float, is_urgent: bool) -> Read:
         others = subject.wanted_at, subject.routine_due(), subject.watched_due(self._watch_interval)
         # To read a small one whole costs no more, and finds what no event has told of.
-        is_partial = is_urgent and subject.size > MOST_NAMES and min(others) > now
+        is_large = subject.size > MOST_NAMES or subject.cost > FEW_CALLS
+        is_partial = is_urgent and is_large and min(others) > now
         hints = subject.hints or {}
         names = tuple(hints) if is_partial and WHOLE not in hints else ()
         subject.is_being_read, subject.wanted_at = True, inf
@@ -159,7 +160,7 @@ class Scheduler:
         if not read.names:
             subject.note_whole_read(read.began_at, now)
             subject.cost, subject.is_settling = max(outcome.calls, 1), outcome.is_settling
-            subject.turn = self._turn + self._pace.stride(subject)
+            subject.turn = self._turn + self._pace.stride(subject) * subject.reach
         self._pace.count(subject, 1)
 
     def _plan(self, subject: Subject, now: float) -> None:

@@ -5,8 +5,9 @@ from math import inf
 
 from msgspec import Struct
 
-# After an event: once its burst has begun, and twice more for answers that lag behind it.
-RECHECK_SECONDS = (0.25, 2.25, 30)
+# After an event, since AWS's answers may lag behind it. Once a change has been found only the last
+# two are left, for another that may be behind that one.
+RECHECK_SECONDS = (0.25, 1.5, 3, 30)
 # Between two reads that events ask for, and for callers of a live read to gather.
 GAP_SECONDS, GATHER_SECONDS = 1, 0.05
 MOST_NAMES = 50
@@ -34,8 +35,8 @@ class Subject(Struct, kw_only=True, gc=False):
     changes: float = 0
     exposure: float = 0
 
-    # The part of the age bound after which it is due.
-    reach: float = USED_OF_MAX_AGE
+    # The part of its usual wait after which it is due.
+    reach: float = 1
     # When any read last began that succeeded, and that found a change.
     read_at: float = -inf
     changed_at: float = -inf
@@ -59,7 +60,11 @@ class Subject(Struct, kw_only=True, gc=False):
         self.hints = hints if len(hints) <= MOST_NAMES else {WHOLE: now - RECHECK_SECONDS[0] / 2}
 
     def hinted_due(self) -> float:
-        times = [at + wait for at in (self.hints or {}).values() for wait in RECHECK_SECONDS]
+        times = [
+            at + wait
+            for at in (self.hints or {}).values()
+            for wait in (RECHECK_SECONDS[-2:] if self.changed_at > at else RECHECK_SECONDS)
+        ]
         soonest = min((at for at in times if at > self.read_at), default=inf)
         return max(soonest, self.read_at + GAP_SECONDS)
 
@@ -77,7 +82,7 @@ class Subject(Struct, kw_only=True, gc=False):
         if self.failures:
             return self.failed_at + self._pause
         lead = min(self.duration, self.max_age / 2)
-        deadline = self.observed_at + self.reach * self.max_age - lead
+        deadline = self.observed_at + self.reach * USED_OF_MAX_AGE * self.max_age - lead
         if not self.is_settling:
             return deadline
         # Health changes with no event. What stays unsettled is looked at less and less.
@@ -93,12 +98,13 @@ class Subject(Struct, kw_only=True, gc=False):
             self.changes += self.observed_at > -inf
 
     def note_whole_read(self, began_at: float, now: float) -> None:
-        passed, self.reach = began_at - self.observed_at, USED_OF_MAX_AGE
-        if passed > self.max_age:
-            # All that were overdue are read together. They must not fall due together again.
-            self.reach *= 1 - 0.9 * (self.id * _GOLDEN_RATIO % 1)
+        passed = began_at - self.observed_at
+        # All that were overdue are read together. They must not fall due together again.
+        self.reach = 1 - 0.9 * (self.id * _GOLDEN_RATIO % 1) * (passed > self.max_age)
         if passed < inf:
             kept = 0.5 ** (passed / HALF_LIFE_SECONDS)
+            # A read shows only a first change, which on average came no later than half way.
+            passed /= 1 + (self.changed_at == began_at)
             self.changes, self.exposure = self.changes * kept, (self.exposure + passed) * kept
         self.observed_at, self.duration = began_at, now - began_at
 
