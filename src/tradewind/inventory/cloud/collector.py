@@ -1,6 +1,6 @@
 """How a kind of cloud resource is declared. Each is an entry point in `tradewind.collectors`."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
@@ -42,8 +42,9 @@ class Collector:
     version: Callable[[Item], object] = lambda _: None
     # A pattern for the events that may mean a change, as `SOURCE:NAME`: `ec2:RunInstances`.
     events: str = ""
-    # A pattern that finds resources' names in such an event, if `items` can make use of them.
-    names: str = ""
+    # The resources that such an event is about, if `items` can make use of their names.
+    # With none, or if the event is not as this expects, all are read.
+    names: Callable[[Item], Iterable[str]] = lambda _: ()
 
     @property
     def group(self) -> str:
