@@ -52,6 +52,7 @@ benchmark: $(PAGES)
 	$(BIN)/python benchmarks/workloads.py
 	$(BIN)/python benchmarks/pipelines.py
 	$(BIN)/python benchmarks/stacks.py
+	$(BIN)/python benchmarks/inventory.py
 
 $(PAGES): $(shell find ui/src ui/index.html ui/vite.config.ts examples/stacks -type f) $(UI_TOOLS)
 	$(NPM) run build

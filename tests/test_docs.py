@@ -19,6 +19,7 @@ from tradewind.delivery.freezes import Freeze
 from tradewind.delivery.grants import Grant
 from tradewind.delivery.release_file import Release
 from tradewind.documents.models import ModelFile
+from tradewind.inventory.cloud.spec import Account
 from tradewind.programs import program
 from tradewind.sandbox.processes import free_ports
 from tradewind.stacks.drivers.registry import schema_of
@@ -71,8 +72,8 @@ def test_the_files_load(tmp_path):
             if document.data["kind"] == "Service":
                 service_file.load(tmp_path)
             else:
-                document.parse_kind(Connection, Freeze, Grant, Release)
-    assert kinds == {"Service", "Connection", "Freeze", "Grant", "Release"}
+                document.parse_kind(Account, Connection, Freeze, Grant, Release)
+    assert kinds == {"Service", "Account", "Connection", "Freeze", "Grant", "Release"}
 
 
 def test_the_templates_are_valid():
