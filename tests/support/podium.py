@@ -39,17 +39,20 @@ class Podium:
             self.desk.database, self.sandbox, partial(Directory, key=self.desk.key)
         )
 
-    def apply(self, source, name="p", config=None, owners=(), caller=ADMIN):
+    def store(self, source, name="p", config=None, owners=(), caller=ADMIN):
         script = compile_script(
             self.sandbox, name, textwrap.dedent(source), config or {}, list(owners)
         )
-        applied = self.desk.do(applying.apply, script, caller)
+        return self.desk.do(applying.apply, script, caller)
+
+    def apply(self, *arguments, **options):
+        applied = self.store(*arguments, **options)
         self.settle()
         return applied
 
     def settle(self):
         for _ in range(1000):
-            self.conductor.has_log_news = True
+            self.conductor.has_log_news = self.conductor.has_changes = True
             logged, done = self.desk.read(log.last_id), self.conductor.conduct(self.desk.now)
             self.errands += done.errands
             if done.seconds > 0 and logged == self.desk.read(log.last_id):

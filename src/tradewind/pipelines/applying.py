@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from tradewind.access.callers import Caller
 from tradewind.errors import NotFound, TradewindError, near_miss
 from tradewind.events.log import append, event
-from tradewind.pipelines import inbox, scripts, tables
-from tradewind.pipelines.channels import OWN, Rights
+from tradewind.pipelines import changes, inbox, scripts, tables
+from tradewind.pipelines.channels import OF_INVENTORY, OWN, Rights
 from tradewind.pipelines.inbox import Command
 from tradewind.pipelines.scripts import Script
 from tradewind.pipelines.tables import pipelines
@@ -97,6 +97,8 @@ def _check_names(connection: sa.Connection, script: Script) -> list[str]:
     for channel, line in script.graph.channels.items():
         try:
             rights.check_spelling(channel)
+            if channel.startswith(OF_INVENTORY):
+                changes.check_spelling(connection, channel)
             rights.require_listener(script.caller, channel)
         except TradewindError as error:
             raise type(error)(f"{file}:{line}: {error}") from None

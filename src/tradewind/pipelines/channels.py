@@ -15,6 +15,7 @@ from tradewind.pipelines import plugins
 from tradewind.pipelines.language.graph import CALL, SCHEDULE
 
 OWN = "tradewind"
+OF_INVENTORY = f"{OWN}.inventory."
 RUN_ENDS = ("succeeded", "failed", "cancelled", "skipped")
 STACK_ENDS = tuple(
     f"stack.{how}"
@@ -112,7 +113,7 @@ class Rights:
 
     def _events(self, keeper: str) -> list[str]:
         if keeper == OWN:
-            return list(OWN_EVENTS)
+            return [*OWN_EVENTS, "inventory.*"]
         found = self.connections.get(keeper)
         source = plugins.source(found.type if found else keeper)
         return list(source.events) if source else []

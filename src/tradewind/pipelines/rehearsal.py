@@ -16,7 +16,8 @@ from tradewind.documents import durations
 from tradewind.documents.fields import Pause
 from tradewind.documents.models import Document
 from tradewind.errors import Invalid, near_miss
-from tradewind.pipelines import applying, errands, inbox, tables, views
+from tradewind.inventory.tables import extra_kinds
+from tradewind.pipelines import applying, changes, errands, inbox, tables, views
 from tradewind.pipelines.channels import Rights
 from tradewind.pipelines.conducting.books import RunState
 from tradewind.pipelines.conducting.conductor import Conductor
@@ -25,7 +26,7 @@ from tradewind.pipelines.inbox import Command, Message
 from tradewind.pipelines.language.sandbox import Sandbox
 from tradewind.pipelines.plugins import Report
 from tradewind.pipelines.scripts import Script
-from tradewind.storage.database import Database, metadata, sqlite_url
+from tradewind.storage.database import Database, Transaction, metadata, sqlite_url
 from tradewind.storage.keys import ServerKey
 from tradewind.storage.paging import EVERYTHING
 
@@ -92,6 +93,7 @@ def rehearse(sandbox: Sandbox, scripts: list[Script], scenario: Scenario) -> lis
         metadata.create_all(database.engine)
         try:
             with database.write() as transaction:
+                _watch_kinds(transaction, scenario)
                 for script in scripts:
                     applying.apply(transaction, script, _TESTER)
             conductor = Conductor(database, sandbox, lambda connection: _MadeUp(connection, key))
@@ -101,6 +103,13 @@ def rehearse(sandbox: Sandbox, scripts: list[Script], scenario: Scenario) -> lis
                 return [views.run(connection, run.id, _TESTER) for run in reversed(found)]
         finally:
             database.engine.dispose()
+
+
+def _watch_kinds(transaction: Transaction, scenario: Scenario) -> None:
+    """The server's extra kinds are not known here, so those that the scenario has are believed."""
+    named = {changes.kind_of(one.channel or "") for one in scenario.events}
+    rows = [{"name": kind, "api_version": "v1", "kind": kind} for kind in named if kind]
+    transaction.insert(extra_kinds, rows)
 
 
 class _Stage:

@@ -69,6 +69,8 @@ progress = sa.Table(
     sa.Column("log_cursor", Id, nullable=False),
     sa.Column("last_run", Id, nullable=False),
     sa.Column("scheduled_until", sa.Double, nullable=False),
+    # In the inventory's history.
+    sa.Column("change_cursor", Id, nullable=False, server_default="0"),
 )
 
 runs = sa.Table(

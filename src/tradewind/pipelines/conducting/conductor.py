@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 
 from tradewind.connections.spec import EVENTS
 from tradewind.events import log
-from tradewind.pipelines import inbox, tables
+from tradewind.pipelines import changes, inbox, tables
 from tradewind.pipelines.channels import OWN, STACK_ENDS
 from tradewind.pipelines.conducting import routing
 from tradewind.pipelines.conducting.books import Books
@@ -58,6 +58,7 @@ class Progress(Struct):
     log_cursor: int
     last_run: int
     scheduled_until: float
+    change_cursor: int = 0
 
 
 class Conducted(NamedTuple):
@@ -86,6 +87,8 @@ class Conductor:
         self.listens_to, self._listened = self._types(), set[str]()
         # Set from outside, when the event log has one of those, and when rights have changed.
         self.has_log_news, self.has_new_rights = True, False
+        # Likewise, when the inventory has been written to while `follows_inventory`.
+        self.has_changes, self.follows_inventory = True, bool(self._directory.followed)
         self._careful_rounds, self._gives_up = 0, False
 
     def conduct(self, now: float | None = None) -> Conducted:
@@ -99,7 +102,8 @@ class Conductor:
                 raise
             logger.exception("a round failed, after the message %d", self._progress.inbox_cursor)
             self._gives_up, self._careful_rounds = bool(self._careful_rounds), 2 * BATCH
-            self.has_log_news, self._next_schedule, self._next_timer = True, -inf, -inf
+            self.has_log_news = self.has_changes = True
+            self._next_schedule = self._next_timer = -inf
             return Conducted([], 0)
         self._gives_up, self._careful_rounds = False, max(self._careful_rounds - 1, 0)
         return done
@@ -114,6 +118,8 @@ class Conductor:
             if self._directory.shapes.is_bloated:
                 self._directory.shapes = Shapes(connection)
             now = now or _now(connection)
+            # First, so that any pipeline that was applied before this change is heard of below.
+            newest_change = self._newest_change(connection, before)
             messages = inbox.read(connection, _NEW, cursor=before.inbox_cursor)[:size]
             if self.has_new_rights:
                 self.has_new_rights = False
@@ -129,6 +135,7 @@ class Conductor:
                 self._next_schedule = -inf
             self.listens_to = self._types()
             posts = self._own_events(connection, after) + self._schedules(now, after)
+            posts += self._changes(connection, after, newest_change, is_behind=is_behind)
             if is_due:
                 self._next_timer = connection.scalar(_NEXT) or inf
         if messages or due or posts:
@@ -139,6 +146,7 @@ class Conductor:
         timers = (step.due_at for listed in books.steps.values() for step in listed)
         self._next_timer = min([self._next_timer, *filter(None, timers)])
         is_busy = is_behind or posts or self.has_log_news
+        is_busy = is_busy or (self.has_changes and self.follows_inventory)
         return Conducted(
             turn.errands, 0 if is_busy else min(self._next_timer, self._next_schedule) - now
         )
@@ -203,6 +211,26 @@ class Conductor:
         # The cursor moves only when it must, so it may be from before anyone listened.
         since = {f"{OWN}.{name}": listened.get(f"{OWN}.{name}", 0) for name in new}
         return [one for one in map(_as_message, found) if one.at >= since.get(one.channel, 0)]
+
+    def _newest_change(self, connection: sa.Connection, before: Progress) -> int:
+        if not (self.follows_inventory and self.has_changes):
+            return before.change_cursor
+        self.has_changes = False
+        return changes.newest(connection)
+
+    def _changes(
+        self, connection: sa.Connection, after: Progress, newest: int, *, is_behind: bool
+    ) -> list[Message]:
+        """A flood waits in the history, and not in the inbox ahead of other events."""
+        followed, posts = self._directory.followed, list[Message]()
+        was_told, self.follows_inventory = self.follows_inventory, bool(followed)
+        if followed and not is_behind and after.change_cursor < newest:
+            posts, after.change_cursor = changes.read(
+                connection, followed, after.change_cursor, newest
+            )
+        if after.change_cursor < newest or not was_told:
+            self.has_changes = True
+        return posts
 
     def _schedules(self, now: float, after: Progress) -> list[Message]:
         """Times that were missed while the server was down count as one."""

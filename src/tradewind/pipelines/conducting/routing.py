@@ -88,7 +88,8 @@ def _hear_event(turn: Round, event: Message) -> None:
         return
     for script, number in directory.starters.get(event.channel, ()):
         name = script.pipeline
-        is_for_it = event.pipeline in (None, name) and event.at >= directory.enabled_at[name]
+        is_for_it = event.pipeline in (None, name)
+        is_for_it &= event.at >= directory.starts_since(name, event.channel)
         if event.channel == SCHEDULE:
             is_for_it &= script.graph.handlers[number].name == event.data["handler"]
             is_for_it &= script.graph.handlers[number].schedule == tuple(event.data["schedule"])

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from tradewind.engine import pause
 from tradewind.events.log import Appended
+from tradewind.inventory.filing import Refiled
 from tradewind.pipelines.conducting.conductor import Conductor, Overtaken
 from tradewind.pipelines.conducting.directory import Directory
 from tradewind.pipelines.conducting.rounds import Errand
@@ -44,6 +45,8 @@ class Conducting:
             return
         if isinstance(signal, Appended) and signal.event_type in conductor.listens_to:
             conductor.has_log_news = True
+        elif isinstance(signal, Refiled) and conductor.follows_inventory:
+            conductor.has_changes = True
         elif changes_rights(signal):
             conductor.has_new_rights = True
         elif not isinstance(signal, Posted):

@@ -47,6 +47,10 @@ def upgrade() -> None:
         "replicas",
         sa.Column("collects_only", sa.Boolean(), nullable=False, server_default=sa.false()),
     )
+    row_id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.add_column(
+        "conductor", sa.Column("change_cursor", row_id, nullable=False, server_default="0")
+    )
     _index("accounts", "name")
     _index("accounts", "declaration")
     _index("inventory_scopes", "account", "region", "kind", unique=True)
