@@ -48,6 +48,9 @@ def addresses(*, cluster, service, version, group, rollouts):
         **{name: f"/rollouts/{started['id']}" for name, started in rollouts.items()},
         "image": "/inventory?image=envoy",
         "resource": f"/inventory/resource?{resource}",
-        **{view: f"/inventory/{view}" for view in ("changes", "freshness")},
+        **{
+            view: f"/inventory/{view}"
+            for view in ("applications", "changes", "freshness", "accounts")
+        },
         "service-figures": "/figures?tab=services",
     }

@@ -10,7 +10,7 @@ from tests.support.desk import scratch_desk
 from tests.support.outposts import WORKLOAD, Outpost, feed, find, names
 from tradewind.agent.inventory.summaries import summarise
 from tradewind.errors import Conflict, Invalid, NotFound
-from tradewind.inventory import freshness, history, image_uses, kinds, retention, surveys
+from tradewind.inventory import history, image_uses, kinds, locations, retention, surveys
 from tradewind.inventory.freshness import Clock
 from tradewind.inventory.search import Place
 from tradewind.protocol.messages import Survey, encode
@@ -120,9 +120,7 @@ def test_what_cannot_be_observed_is_stale_and_not_gone(desk):
 
     def clusters(only_stale, lag=0):
         clock = Clock(desk.now, lag)
-        found = desk.read(
-            freshness.of_locations, EVERYTHING, clock, cluster=None, only_stale=only_stale
-        )
+        found = desk.read(locations.freshness_of, EVERYTHING, clock, Place(), only_stale=only_stale)
         return [(one.location, one.resources, one.freshness) for one in found]
 
     assert clusters(False) == [("a", 2, "live"), ("silent", 0, "stale")]

@@ -9,12 +9,14 @@ from tradewind.cli.output import Format, note, show, show_rows, some
 from tradewind.client import Api
 
 inventory = typer.Typer(
-    no_args_is_help=True, help="See what is in the clusters, whoever put it there."
+    no_args_is_help=True, help="See what is in clusters and cloud accounts, whoever put it there."
 )
-Kind = Annotated[str | None, typer.Option(help="Like Deployment or nodes.")]
+Kind = Annotated[str | None, typer.Option(help="Like Deployment, nodes or instances.")]
 Cluster = Annotated[str | None, typer.Option(help="Only this cluster.")]
 Account = Annotated[str | None, typer.Option(help="Only this cloud account.")]
 Namespace = Annotated[str | None, typer.Option("--namespace", "-n", help="Only this namespace.")]
+Region = Annotated[str | None, typer.Option(help="Only this region of cloud accounts.")]
+Fresh = Annotated[bool, typer.Option("--fresh", help="First have it all read anew.")]
 Limit = Annotated[int, typer.Option(min=1, max=10_000, help="At most so many.")]
 FOLLOW_SECONDS, NAMED = 1, 5
 _WHAT = ["location", "kind", "namespace", "name"]
@@ -30,16 +32,15 @@ def search(
     cluster: Cluster = None,
     account: Account = None,
     namespace: Namespace = None,
+    region: Region = None,
     image: Annotated[str | None, typer.Option(help="With or without a tag or a digest.")] = None,
     state: Annotated[str | None, typer.Option(help="healthy, progressing or failed.")] = None,
-    fresh: Annotated[
-        bool, typer.Option("--fresh", help="First have the clusters list everything.")
-    ] = False,
+    fresh: Fresh = False,
     limit: Annotated[int | None, typer.Option(min=1, help="By default all.")] = None,
     output: Format = "text",
 ) -> None:
     """Find resources by any part of their name, images, labels' values or addresses."""
-    place = {"kind": kind, "cluster": cluster, "account": account, "namespace": namespace}
+    place = _place(kind, cluster, account, namespace, region)
     api = Api.from_environment()
     rows = api.all(
         "inventory",
@@ -52,14 +53,23 @@ def search(
         **place,
     )
     columns = [*_WHAT, "state", "ready", "freshness", "observed_at", "images"]
+    if output != "json" and any(row["account"] for row in rows):
+        where = "region" if all(row["account"] for row in rows) else "namespace"
+        columns[2:4] = [where, "name", "name_tag"]
+        rows = [row | {"name_tag": row["account"] and row["labels"].get("Name")} for row in rows]
     show_rows(output, rows, columns, empty="Nothing matches.")
-    _note_gaps(api, cluster)
+    note_gaps(api, cluster, account)
 
 
-def _note_gaps(api: Api, cluster: str | None = None) -> None:
-    """What a stale cluster has gained is in no row."""
-    found = api.get("inventory", "freshness", cluster=cluster, stale=True, limit=NAMED + 1)
-    if stale := [one["location"] for one in found]:
+def _place(*given: str | None) -> dict[str, Any]:
+    return dict(zip(["kind", "cluster", "account", "namespace", "region"], given, strict=True))
+
+
+def note_gaps(api: Api, cluster: str | None = None, account: str | None = None) -> None:
+    """What a stale cluster or account has gained is in no row."""
+    asked = {"cluster": cluster, "account": account, "stale": True, "limit": NAMED + 1}
+    found = api.get("inventory", "freshness", **asked)
+    if stale := ["the account " * bool(one["account"]) + one["location"] for one in found]:
         named = ", ".join(stale[:NAMED]) + " and others" * (len(stale) > NAMED)
         note(f"What is known of {named} is stale; `tradewind inventory freshness` says why.")
 
@@ -69,19 +79,21 @@ def images(
     image: Annotated[str, typer.Argument(metavar="IMAGE", help="With or without a tag or digest.")],
     output: Format = "text",
 ) -> None:
-    """Show which clusters run an image, for each of its tags."""
+    """Show which clusters and accounts run an image, for each of its tags."""
     api = Api.from_environment()
     rows = api.all("inventory", "images", image=image)
     if output != "json":
         rows = [
             row
-            | {"clusters": len(row["clusters"]), "stale": len(row["stale"])}
-            | {"where": some(row["clusters"])}
+            | {"clusters": len(row["clusters"]), "accounts": len(row["accounts"])}
+            | {"stale": len(row["stale"] + row["stale_accounts"])}
+            | {"where": some(row["clusters"] + row["accounts"])}
             for row in rows
         ]
-    columns = ["image", "clusters", "workloads", "stale", "observed_at", "where"]
-    show_rows(output, rows, columns, empty=f"No cluster is known to run {image}.")
-    _note_gaps(api)
+    in_accounts = ["accounts", "tasks"] * any(row["accounts"] for row in rows)
+    columns = ["image", "clusters", "workloads", *in_accounts, "stale", "observed_at", "where"]
+    show_rows(output, rows, columns, empty=f"Nothing is known to run {image}.")
+    note_gaps(api)
 
 
 @inventory.command()
@@ -91,11 +103,12 @@ def history(
     cluster: Cluster = None,
     account: Account = None,
     namespace: Namespace = None,
+    region: Region = None,
     limit: Limit = 100,
     output: Format = "text",
 ) -> None:
     """Show how resources have changed, newest first. Those that are gone have a history too."""
-    place = {"kind": kind, "cluster": cluster, "account": account, "namespace": namespace}
+    place = _place(kind, cluster, account, namespace, region)
     rows = Api.from_environment().all("inventory", "history", name=name, limit=limit, **place)
     show_rows(output, _spelt(rows, output), _CHANGE, empty="Nothing like that is on record.")
 
@@ -109,6 +122,7 @@ def changes(
     cluster: Cluster = None,
     account: Account = None,
     namespace: Namespace = None,
+    region: Region = None,
     limit: Limit = 100,
     follow: Annotated[
         bool, typer.Option("--follow", "-f", help="Go on until Ctrl-C, a line for each.")
@@ -117,7 +131,7 @@ def changes(
 ) -> None:
     """List changes in the order in which they were recorded, from a cursor."""
     api = Api.from_environment()
-    place = {"kind": kind, "cluster": cluster, "account": account, "namespace": namespace}
+    place = _place(kind, cluster, account, namespace, region)
     while True:
         # Asked first, so that the cursor can pass what the filters leave out, and never expires.
         latest = api.get("inventory", "changes", limit=1) if follow else []
@@ -145,23 +159,31 @@ def _spelt(rows: list[Any], output: str) -> list[Any]:
 @inventory.command()
 def freshness(
     cluster: Annotated[str | None, typer.Option(help="Only this cluster, kind by kind.")] = None,
+    account: Annotated[str | None, typer.Option(help="Only this account, scope by scope.")] = None,
     stale: Annotated[bool, typer.Option("--stale", help="Only those that are.")] = False,
     output: Format = "text",
 ) -> None:
-    """Show when each cluster was observed, and the cause of any lag."""
-    rows = Api.from_environment().all("inventory", "freshness", cluster=cluster, stale=stale)
-    first = "location"
-    if cluster and output != "json" and rows and rows[0]["kinds"]:
-        rows, first = rows[0]["kinds"], "kind"
-    columns = [first, "resources", "freshness", "observed_at", "reason"]
-    show_rows(output, rows, columns, empty="None is stale." if stale else "No clusters.")
+    """Show when each cluster and account was observed, and the cause of any lag."""
+    api, which = Api.from_environment(), ["location"]
+    rows = api.all("inventory", "freshness", cluster=cluster, account=account, stale=stale)
+    if (cluster or account) and output != "json" and len(rows) == 1 and rows[0]["kinds"]:
+        if account and rows[0]["reason"]:
+            note(f"{rows[0]['location']}: {rows[0]['reason']}")
+        rows = [row for row in rows[0]["kinds"] if row["freshness"] == "stale" or not stale]
+        which = ["region", "kind", "hinted_at"] if account else ["kind"]
+    elif any(row["account"] for row in rows):
+        which += ["account", "replica"]
+    columns = [*which, "resources", "freshness", "observed_at", "reason"]
+    show_rows(
+        output, rows, columns, empty="None is stale." if stale else "No clusters or accounts."
+    )
 
 
 @inventory.command()
 def kinds(output: Format = "text") -> None:
-    """List the kinds that agents watch."""
+    """List the kinds that agents watch, and those that are read in accounts."""
     rows = Api.from_environment().get("inventory", "kinds")
-    show_rows(output, rows, ["kind", "api_version", "extra", "clusters"], empty="")
+    show_rows(output, rows, ["kind", "api_version", "extra", "clusters", "accounts"], empty="")
 
 
 @inventory.command()

@@ -8,6 +8,8 @@ import typer
 
 from tradewind import __version__
 from tradewind.cli import (
+    accounts,
+    applications,
     audit,
     changes,
     clusters,
@@ -45,11 +47,13 @@ for module in (
     operations,
 ):
     app.add_typer(module.commands)
+app.add_typer(accounts.account, name="account")
 app.add_typer(clusters.cluster, name="cluster")
 app.add_typer(config.config, name="config")
 app.add_typer(settings.connection, name="connection")
 app.add_typer(settings.freeze, name="freeze")
 app.add_typer(settings.grant, name="grant")
+inventory.inventory.add_typer(applications.commands)
 app.add_typer(inventory.inventory, name="inventory")
 app.add_typer(pipelines.pipeline, name="pipeline")
 app.add_typer(runs.run, name="run")

@@ -69,6 +69,6 @@ def _about(connection: sa.Connection, place: Place, name: str | None = None) -> 
         query = query.where(changes.c.cluster_id == find(connection, place.cluster).id)
     if place.kind:
         query = query.where(changes.c.lower_kind == kind_meant(connection, place.kind))
-    if place.namespace:
-        query = query.where(changes.c.namespace == place.namespace)
+    for namespace in filter(None, [place.namespace, place.region]):
+        query = query.where(changes.c.namespace == namespace)
     return query.where(changes.c.name == name) if name else query

@@ -1,16 +1,17 @@
-"""Which clusters run an image: a count for each image in each scope."""
+"""Which clusters and accounts run an image: a count for each image in each scope."""
 
 from collections.abc import Mapping
 
 import sqlalchemy as sa
 
+from tradewind.fleet.clusters import clusters
 from tradewind.inventory import freshness
-from tradewind.inventory.freshness import IS_SHOWN, LOCATION, SCOPES, Clock
+from tradewind.inventory.freshness import IS_SHOWN, SCOPES, Clock, is_among
 from tradewind.inventory.images import Image, Wanted, key_of, wanted
-from tradewind.inventory.tables import image_uses, scopes
+from tradewind.inventory.tables import accounts, image_uses
 from tradewind.storage.database import Transaction
 from tradewind.storage.paging import Page
-from tradewind.storage.views import Time, View, moment
+from tradewind.storage.views import Time, View
 
 _DELETE_UNUSED = image_uses.delete().where(
     *(column == sa.bindparam(f"this_{column.name}") for column in image_uses.primary_key),
@@ -21,9 +22,13 @@ _DELETE_UNUSED = image_uses.delete().where(
 class ImageUse(View):
     image: str
     workloads: int
+    # Those of ECS. Most belong to a service, which is among the workloads.
+    tasks: int
     clusters: list[str]
-    # Those among them whose inventory is stale.
+    accounts: list[str]
+    # Those among the clusters, and among the accounts, whose inventory is stale.
     stale: list[str]
+    stale_accounts: list[str]
     # The oldest of their observations.
     observed_at: Time | None
 
@@ -52,30 +57,29 @@ def are_of(image: Wanted) -> sa.ColumnElement[bool]:
 
 
 def of_image(connection: sa.Connection, text: str, page: Page, clock: Clock) -> list[ImageUse]:
-    """Each image that matches, with all its clusters. The most widely run comes first."""
-    is_stale = freshness.why_stale(clock) != ""
-    confirmed_at = sa.func.coalesce(scopes.c.observed_at, 0)
-    observed_at = sa.case(
-        (is_stale | scopes.c.is_polled, confirmed_at), else_=clock.now - clock.lag
-    )
+    """Each image that matches, with all that run it. The most widely run comes first."""
+    is_stale, is_task = freshness.why_stale(clock) != "", is_among(["EcsTask.ecs.aws"])
     query = sa.select(
         image_uses.c.image,
-        sa.func.sum(image_uses.c.workloads),
-        sa.func.aggregate_strings(LOCATION, " "),
-        sa.func.aggregate_strings(sa.case((is_stale, LOCATION)), " "),
-        sa.func.min(observed_at),
+        sa.func.sum(sa.case((is_task, 0), else_=image_uses.c.workloads)).label("workloads"),
+        sa.func.sum(sa.case((is_task, image_uses.c.workloads), else_=0)).label("tasks"),
+        sa.func.nullif(sa.func.min(freshness.observed_at(clock)), 0).label("observed_at"),
+    )
+    names = {
+        "clusters": clusters.c.name,
+        "accounts": accounts.c.name,
+        "stale": sa.case((is_stale, clusters.c.name)),
+        "stale_accounts": sa.case((is_stale, accounts.c.name)),
+    }
+    query = query.add_columns(
+        *(sa.func.aggregate_strings(n, " ").label(k) for k, n in names.items())
     )
     query = query.select_from(image_uses.join(SCOPES)).where(IS_SHOWN, are_of(wanted(text)))
+    query = query.where(~is_among(["TaskDefinition.ecs.aws"]))  # to be registered is not to run
     found = [
-        ImageUse(
-            image=image,
-            workloads=workloads,
-            clusters=sorted(set(locations.split())),
-            stale=sorted(set((stale or "").split())),
-            observed_at=moment(oldest) if oldest else None,
-        )
-        for image, workloads, locations, stale, oldest in connection.execute(
-            query.group_by(image_uses.c.image)
-        )
+        ImageUse.model_validate({**row} | {k: sorted(set((row[k] or "").split())) for k in names})
+        for row in connection.execute(query.group_by(image_uses.c.image)).mappings()
     ]
-    return page.part(found, lambda use: (f"{10**9 - len(use.clusters):010}", use.image))
+    return page.part(
+        found, lambda use: (f"{10**9 - len(use.clusters) - len(use.accounts):010}", use.image)
+    )

@@ -1,4 +1,4 @@
-"""The extra kinds that every agent watches."""
+"""The kinds that are read, and the extra ones that every agent watches."""
 
 from typing import Annotated
 
@@ -10,6 +10,7 @@ from tradewind.documents.models import Document
 from tradewind.errors import Conflict, NotFound, near_miss
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import IS_ACTIVE
+from tradewind.inventory.cloud.collector import installed
 from tradewind.inventory.freshness import SCOPES, UNWATCHED
 from tradewind.inventory.tables import extra_kinds, scopes
 from tradewind.protocol.surveys import kind_name
@@ -34,11 +35,13 @@ class NewKind(Document):
 
 class WatchedKind(View):
     name: str
+    # For a cloud kind, its group.
     api_version: str
     kind: str
     extra: bool
-    # How many serve it.
+    # How many serve it, and how many it is read in.
     clusters: int
+    accounts: int = 0
 
 
 def extra(connection: sa.Connection) -> tuple[tuple[str, str], ...]:
@@ -50,6 +53,24 @@ def watched(connection: sa.Connection) -> list[tuple[str, str]]:
 
 
 def list_all(connection: sa.Connection) -> list[WatchedKind]:
+    query = sa.select(scopes.c.kind, sa.func.count(scopes.c.account.distinct()))
+    read = dict(
+        connection.execute(query.where(scopes.c.problem != UNWATCHED).group_by(scopes.c.kind)).all()
+    )
+    return _of_clusters(connection) + [
+        WatchedKind(
+            name=f"{kind}.{one.group}",
+            api_version=one.group,
+            kind=kind,
+            extra=False,
+            clusters=0,
+            accounts=read.get(kind, 0),
+        )
+        for kind, one in installed().items()
+    ]
+
+
+def _of_clusters(connection: sa.Connection) -> list[WatchedKind]:
     query = sa.select(scopes.c.kind, scopes.c.api_group, sa.func.count()).select_from(SCOPES)
     query = query.where(IS_ACTIVE, scopes.c.account.is_(None), scopes.c.problem != UNWATCHED)
     query = query.group_by(scopes.c.kind, scopes.c.api_group)
@@ -67,7 +88,7 @@ def list_all(connection: sa.Connection) -> list[WatchedKind]:
 
 
 def watch(transaction: Transaction, new: NewKind, *, actor: str) -> None:
-    name, known = kind_name(new.api_version, new.kind), list_all(transaction.connection)
+    name, known = kind_name(new.api_version, new.kind), _of_clusters(transaction.connection)
     if any(one.name == name and not one.extra for one in known):
         raise Conflict(f"{new.kind} is always watched")
     if sum(one.extra and one.name != name for one in known) >= MAX_EXTRA:
@@ -78,7 +99,7 @@ def watch(transaction: Transaction, new: NewKind, *, actor: str) -> None:
 
 def unwatch(transaction: Transaction, typed: str, *, actor: str) -> None:
     """By its name, or by its kind alone if that is the only one."""
-    known = [one for one in list_all(transaction.connection) if one.extra]
+    known = [one for one in _of_clusters(transaction.connection) if one.extra]
     names = [one.name for one in known if typed == one.name]
     names = names or [one.name for one in known if typed == one.kind]
     if len(names) > 1:

@@ -1,5 +1,6 @@
 """Finding resources."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -8,6 +9,7 @@ from tradewind.errors import Invalid, NotFound, near_miss
 from tradewind.fleet.clusters import find
 from tradewind.inventory import freshness, images, kinds, words
 from tradewind.inventory.cloud import accounts
+from tradewind.inventory.cloud.collector import installed
 from tradewind.inventory.freshness import IS_SHOWN, LOCATION, SCOPES, Clock, Standing
 from tradewind.inventory.image_uses import are_of
 from tradewind.inventory.tables import image_uses, resources, scopes
@@ -33,6 +35,7 @@ class Place(NamedTuple):
     cluster: str | None = None
     account: str | None = None
     namespace: str | None = None
+    region: str | None = None
 
 
 class Search(NamedTuple):
@@ -40,6 +43,8 @@ class Search(NamedTuple):
     text: str = ""
     image: str | None = None
     state: str | None = None
+    # All of it, where `text` matches any part.
+    name: str | None = None
 
 
 class Resource(View):
@@ -76,24 +81,27 @@ def search(
     connection: sa.Connection, asked: Search, page: Page, clock: Clock
 ) -> list[dict[str, Any]]:
     """Rows in the shape of `Resource`. There can be too many to validate each one."""
+    query, keys = _matching(connection, asked, selection(clock))
+    return [shown(row, clock) for row in page.rows(connection, query, *keys)]
+
+
+def selection(clock: Clock) -> Query:
+    """Of the rows that `shown` takes."""
     times = resources.c["created_at", "changed_at", "seen_at"]
-    query, keys = _matching(connection, asked, *freshness.columns(clock), *times, *_SHOWN)
-    found = []
-    for row in page.rows(connection, query, *keys):
-        age, (created_at, changed_at, seen_at, *shown) = freshness.age_of(row[:4], clock), row[4:]
-        found.append(
-            dict(zip(_NAMES, shown, strict=False))
-            | {
-                "account": row[3],
-                "created_at": created_at and moment(created_at),
-                "changed_at": moment(changed_at),
-                "observed_at": moment(max(age.observed_at or 0, seen_at)),
-                "freshness": age.standing,
-                "stale": age.standing == "stale",
-                "reason": age.reason,
-            }
-        )
-    return found
+    return sa.select(*freshness.columns(clock), *times, *_SHOWN).select_from(resources.join(SCOPES))
+
+
+def shown(row: Sequence[Any], clock: Clock) -> dict[str, Any]:
+    age, (created_at, changed_at, seen_at, *rest) = freshness.age_of(row[:4], clock), row[4:]
+    return dict(zip(_NAMES, rest, strict=False)) | {
+        "account": row[3],
+        "created_at": created_at and moment(created_at),
+        "changed_at": moment(changed_at),
+        "observed_at": moment(max(age.observed_at or 0, seen_at)),
+        "freshness": age.standing,
+        "stale": age.standing == "stale",
+        "reason": age.reason,
+    }
 
 
 def within(connection: sa.Connection, place: Place) -> list[sa.ColumnElement[bool]]:
@@ -103,6 +111,8 @@ def within(connection: sa.Connection, place: Place) -> list[sa.ColumnElement[boo
         conditions.append(scopes.c.cluster_id == find(connection, place.cluster).id)
     if place.account:
         conditions.append(scopes.c.account == accounts.find(connection, place.account))
+    if place.region:
+        conditions.append(scopes.c.region == place.region)
     if place.kind:
         conditions.append(scopes.c.lower_kind == kind_meant(connection, place.kind))
         if group := place.kind.partition(".")[2]:
@@ -111,8 +121,8 @@ def within(connection: sa.Connection, place: Place) -> list[sa.ColumnElement[boo
 
 
 def may_be_in_clusters(connection: sa.Connection, place: Place) -> bool:
-    if place.account or not place.kind:
-        return not place.account
+    if place.account or place.region or not place.kind:
+        return not (place.account or place.region)
     known = sa.select(scopes.c.id).where(*within(connection, place)).limit(1)
     in_clusters = connection.scalar(known.where(scopes.c.account.is_(None)))
     return bool(in_clusters or not connection.scalar(known))
@@ -124,17 +134,19 @@ def kind_meant(connection: sa.Connection, typed: str) -> str:
     for candidate in (spellings := [kind, *singulars]):
         if connection.scalar(sa.select(sa.exists().where(scopes.c.lower_kind == candidate))):
             return candidate
-    if (watched := {one.lower() for _, one in kinds.watched(connection)}).isdisjoint(spellings):
+    watched = {one.lower() for _, one in kinds.watched(connection)}
+    watched.update(map(str.lower, installed()))
+    if watched.isdisjoint(spellings):
         raise NotFound(f"no kind named {typed} is watched{near_miss(kind, watched)}")
     return kind
 
 
 def _matching(
-    connection: sa.Connection, asked: Search, *columns: sa.ColumnElement[Any]
+    connection: sa.Connection, asked: Search, query: Query
 ) -> tuple[Query, list[sa.ColumnElement[Any]]]:
     """The query, and the keys to page it by."""
     place = asked.place
-    query = sa.select(*columns, resources.c.id, scopes.c.id).select_from(resources.join(SCOPES))
+    query = query.add_columns(resources.c.id, scopes.c.id)
     query, wanted = query.where(IS_SHOWN, *within(connection, place)), []
     if len(typed := asked.text.split()) > MAX_WORDS or "\0" in asked.text:
         raise Invalid(f"a search may have at most {MAX_WORDS} words, of plain text")
@@ -148,6 +160,9 @@ def _matching(
     if place.namespace:
         query = query.where(resources.c.namespace == place.namespace)
         wanted.append(f"{place.namespace.lower()}/")
+    if asked.name:
+        query = query.where(resources.c.name == asked.name)
+        wanted.append(asked.name.lower())
     if asked.state:
         query = query.where(resources.c.state == asked.state)
         wanted.append(asked.state)
@@ -162,5 +177,6 @@ def _matching(
     if place.cluster or place.account or not wanted:
         return words.containing(query, wanted), [scopes.c.id, *resources.c["name", "namespace"]]
     wanted += [words.kind_word(kind_meant(connection, place.kind))] if place.kind else []
+    wanted += [f"{place.region}/"] if place.region else []
     query, order = words.through_index(connection, query, wanted)
     return query, [order]

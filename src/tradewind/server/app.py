@@ -9,6 +9,8 @@ from tradewind import __version__, errors
 from tradewind.server.context import Server
 from tradewind.server.guard import Guard, overloaded, unavailable
 from tradewind.server.routes import (
+    accounts,
+    applications,
     boards,
     changes,
     cloud_events,
@@ -64,6 +66,8 @@ def create_app(server: Server) -> FastAPI:
         rollouts,
         boards,
         inventory,
+        applications,
+        accounts,
         cloud_events,
         pipelines,
         runs,

@@ -19,6 +19,7 @@ const tended = new WeakSet<Query>();
 export function topicsOf(path: string) {
   if (/^\/(figures|session|login|resource-types)/.test(path)) return [];
   if (/^\/(pipelines|runs|inbox)/.test(path)) return ["pipelines"];
+  if (path.startsWith("/accounts")) return ["inventory"];
   if (path.startsWith("/stack")) return ["stacks"];
   // A cluster that goes offline is news of the fleet, and makes its inventory stale.
   return path.startsWith("/inventory") ? ["inventory", "fleet"] : ["fleet"];

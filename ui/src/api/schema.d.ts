@@ -828,7 +828,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Show which clusters run an image */
+        /** Show where an image runs */
         get: operations["list_image_uses_api_v1_inventory_images_get"];
         put?: never;
         post?: never;
@@ -902,7 +902,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the kinds that agents watch */
+        /** List the kinds that are read */
         get: operations["list_kinds_api_v1_inventory_kinds_get"];
         put?: never;
         /** Have agents watch a kind */
@@ -925,6 +925,81 @@ export interface paths {
         post?: never;
         /** Stop watching a kind */
         delete: operations["unwatch_kind_api_v1_inventory_kinds__name__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inventory/applications": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List applications
+         * @description At most 100 to a page.
+         */
+        get: operations["list_applications_api_v1_inventory_applications_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/inventory/sites": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show an application
+         * @description What it has in each cluster, and in each region of an account. At most 200 to a page.
+         */
+        get: operations["list_sites_api_v1_inventory_sites_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/accounts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List accounts */
+        get: operations["list_accounts_api_v1_accounts_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/accounts/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show an account */
+        get: operations["show_account_api_v1_accounts__name__get"];
+        put?: never;
+        post?: never;
+        /** Remove an account */
+        delete: operations["remove_account_api_v1_accounts__name__delete"];
         options?: never;
         head?: never;
         patch?: never;
@@ -2175,6 +2250,40 @@ export interface components {
             /** @default {} */
             events?: components["schemas"]["Events"];
         };
+        /** AccountView */
+        AccountView: {
+            /** Name */
+            name: string;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "account" | "organization";
+            /** Id */
+            id: string;
+            /** Organization */
+            organization: string | null;
+            /** Members */
+            members: number | null;
+            /** Role */
+            role: string;
+            /** Connection */
+            connection: string | null;
+            /** Regions */
+            regions: string[];
+            /** Kinds */
+            kinds: string[] | null;
+            /** Max Age */
+            max_age: string;
+            /** Share */
+            share: number;
+            /** Queue */
+            queue: string | null;
+            /** Has Webhook */
+            has_webhook: boolean;
+            /** Problem */
+            problem: string;
+        };
         /** Affected */
         Affected: {
             /** Service */
@@ -2188,6 +2297,29 @@ export interface components {
              * @default []
              */
             warnings?: string[];
+        };
+        /** Application */
+        Application: {
+            /** Name */
+            name: string;
+            /** Server Groups */
+            server_groups: number;
+            /** Failed */
+            failed: number;
+            /** Progressing */
+            progressing: number;
+            /** Healthy */
+            healthy: number;
+            /** Accounts */
+            accounts: number;
+            /** Regions */
+            regions: number;
+            /** Clusters */
+            clusters: number;
+            /** Stale */
+            stale: number;
+            /** Observed At */
+            observed_at: string | null;
         };
         /** Applied */
         Applied: {
@@ -3058,6 +3190,30 @@ export interface components {
             reason: string;
             /** Kinds */
             kinds: components["schemas"]["KindFreshness"][];
+            /** Account */
+            account?: string | null;
+            /**
+             * Cause
+             * @default
+             * @enum {string}
+             */
+            cause?: "" | "left" | "role" | "denied" | "throttled" | "failing" | "unread" | "overdue" | "queue" | "event_waiting" | "no_events";
+            /**
+             * Scopes
+             * @default 0
+             */
+            scopes?: number;
+            /**
+             * Stale Scopes
+             * @default 0
+             */
+            stale_scopes?: number;
+            /** Event At */
+            event_at?: string | null;
+            /** Hinted At */
+            hinted_at?: string | null;
+            /** Replica */
+            replica?: string | null;
         };
         /** Grant */
         Grant: {
@@ -3204,10 +3360,16 @@ export interface components {
             image: string;
             /** Workloads */
             workloads: number;
+            /** Tasks */
+            tasks: number;
             /** Clusters */
             clusters: string[];
+            /** Accounts */
+            accounts: string[];
             /** Stale */
             stale: string[];
+            /** Stale Accounts */
+            stale_accounts: string[];
             /** Observed At */
             observed_at: string | null;
         };
@@ -3275,6 +3437,8 @@ export interface components {
             kind: string;
             /** Api Group */
             api_group: string;
+            /** Region */
+            region: string;
             /** Resources */
             resources: number;
             /**
@@ -3286,6 +3450,8 @@ export interface components {
             observed_at: string | null;
             /** Reason */
             reason: string;
+            /** Hinted At */
+            hinted_at: string | null;
         };
         /** Link */
         Link: {
@@ -4502,6 +4668,66 @@ export interface components {
             /** Points */
             points: components["schemas"]["Point"][];
         };
+        /** ServerGroup */
+        ServerGroup: {
+            /** Kind */
+            kind: string;
+            /** Api Group */
+            api_group: string;
+            /** Name */
+            name: string;
+            /** Namespace */
+            namespace: string;
+            /** Location */
+            location: string;
+            /** Cluster Id */
+            cluster_id: number | null;
+            /** Account */
+            account: string | null;
+            /** Region */
+            region: string;
+            /** Scope Id */
+            scope_id: number;
+            /** State */
+            state: string;
+            /** Ready */
+            ready: string;
+            /** Service */
+            service: string;
+            /** Images */
+            images: string[];
+            /** Labels */
+            labels: {
+                [key: string]: string;
+            };
+            /** Details */
+            details: {
+                [key: string]: string;
+            };
+            /** Created At */
+            created_at: string | null;
+            /**
+             * Changed At
+             * Format: date-time
+             */
+            changed_at: string;
+            /**
+             * Observed At
+             * Format: date-time
+             */
+            observed_at: string;
+            /**
+             * Freshness
+             * @enum {string}
+             */
+            freshness: "live" | "polled" | "stale";
+            /** Stale */
+            stale: boolean;
+            /** Reason */
+            reason: string;
+            /** Load Balancers */
+            load_balancers: string[];
+        };
         /** ServiceFigures */
         ServiceFigures: {
             /** Name */
@@ -4652,6 +4878,38 @@ export interface components {
             claims?: {
                 [key: string]: string;
             };
+        };
+        /**
+         * Site
+         * @description Its state and its freshness are the worst of its parts'.
+         */
+        Site: {
+            /** Location */
+            location: string;
+            /** Account */
+            account: string | null;
+            /** Region */
+            region: string;
+            /** State */
+            state: string;
+            /**
+             * Freshness
+             * @enum {string}
+             */
+            freshness: "live" | "polled" | "stale";
+            /**
+             * Observed At
+             * Format: date-time
+             */
+            observed_at: string;
+            /** Reason */
+            reason: string;
+            /** Server Groups */
+            server_groups: components["schemas"]["ServerGroup"][];
+            /** Target Groups */
+            target_groups: components["schemas"]["Resource"][];
+            /** Load Balancers */
+            load_balancers: components["schemas"]["Resource"][];
         };
         /** Skip */
         Skip: {
@@ -5119,6 +5377,11 @@ export interface components {
             extra: boolean;
             /** Clusters */
             clusters: number;
+            /**
+             * Accounts
+             * @default 0
+             */
+            accounts?: number;
         };
         /** WaveSpec */
         WaveSpec: {
@@ -6811,6 +7074,7 @@ export interface operations {
                 text?: string;
                 image?: string | null;
                 state?: ("healthy" | "progressing" | "failed") | null;
+                name?: string | null;
                 /** @description First have everything listed anew. */
                 fresh?: boolean;
                 limit?: number;
@@ -6820,6 +7084,7 @@ export interface operations {
                 cluster?: string | null;
                 account?: string | null;
                 namespace?: string | null;
+                region?: string | null;
             };
             header?: never;
             path?: never;
@@ -6892,6 +7157,7 @@ export interface operations {
                 cluster?: string | null;
                 account?: string | null;
                 namespace?: string | null;
+                region?: string | null;
             };
             header?: never;
             path?: never;
@@ -6928,6 +7194,7 @@ export interface operations {
                 cluster?: string | null;
                 account?: string | null;
                 namespace?: string | null;
+                region?: string | null;
             };
             header?: never;
             path?: never;
@@ -6959,6 +7226,7 @@ export interface operations {
         parameters: {
             query?: {
                 cluster?: string | null;
+                account?: string | null;
                 stale?: boolean;
                 limit?: number;
                 /** @description From the Link of the page before. */
@@ -7042,6 +7310,182 @@ export interface operations {
         };
     };
     unwatch_kind_api_v1_inventory_kinds__name__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_applications_api_v1_inventory_applications_get: {
+        parameters: {
+            query?: {
+                /** @description Part of a name. */
+                search?: string;
+                /** @description First have everything listed anew. */
+                fresh?: boolean;
+                limit?: number;
+                /** @description From the Link of the page before. */
+                cursor?: string | null;
+                cluster?: string | null;
+                account?: string | null;
+                region?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Application"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_sites_api_v1_inventory_sites_get: {
+        parameters: {
+            query: {
+                application: string;
+                /** @description First have everything listed anew. */
+                fresh?: boolean;
+                limit?: number;
+                /** @description From the Link of the page before. */
+                cursor?: string | null;
+                cluster?: string | null;
+                account?: string | null;
+                region?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Site"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    list_accounts_api_v1_accounts_get: {
+        parameters: {
+            query?: {
+                /** @description Part of a name or an id. */
+                search?: string;
+                organization?: string | null;
+                only?: ("account" | "organization") | null;
+                limit?: number;
+                /** @description From the Link of the page before. */
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AccountView"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    show_account_api_v1_accounts__name__get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AccountView"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    remove_account_api_v1_accounts__name__delete: {
         parameters: {
             query?: never;
             header?: never;

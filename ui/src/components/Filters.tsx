@@ -79,17 +79,39 @@ const LISTS = {
   cluster: "/overview/clusters",
   service: "/overview/services",
   pipeline: "/pipelines",
+  account: "/accounts",
 } as const;
 
 export function NameFilter({ of }: { of: keyof typeof LISTS }) {
   const typing = useTyping(of, EXACT_PAUSE_MS);
   const [isFocused, setFocused] = useState(false);
-  const query = { search: typing.value, limit: 8 };
-  const names = useGet(LISTS[of], { query }, { enabled: isFocused, isAside: true });
+  const only = of === "account" ? of : undefined;
+  const query = { search: typing.value, limit: 8, only };
+  const { data } = useGet(LISTS[of], { query }, { enabled: isFocused, isAside: true });
+  const names = data?.map(({ name }) => name);
+  return <Suggesting label={capitalised(of)} {...{ names, typing, setFocused }} />;
+}
+
+export function KindFilter() {
+  const typing = useTyping("kind", EXACT_PAUSE_MS);
+  const [isFocused, setFocused] = useState(false);
+  const { data } = useGet("/inventory/kinds", undefined, { enabled: isFocused, isAside: true });
+  const names = data?.filter((one) => one.clusters || one.accounts).map(({ kind }) => kind);
+  return <Suggesting label="Kind" {...{ names, typing, setFocused }} />;
+}
+
+interface SuggestingProps {
+  label: string;
+  names: string[] | undefined;
+  typing: ReturnType<typeof useTyping>;
+  setFocused: (isFocused: boolean) => void;
+}
+
+function Suggesting({ label, names, typing, setFocused }: SuggestingProps) {
   const list = useId();
   return (
     <label className="filter">
-      <span>{capitalised(of)}</span>
+      <span>{label}</span>
       <input
         placeholder="any"
         list={list}
@@ -98,7 +120,7 @@ export function NameFilter({ of }: { of: keyof typeof LISTS }) {
         {...typing}
       />
       <datalist id={list}>
-        {names.data?.map(({ name }) => (
+        {[...new Set(names)].map((name) => (
           <option key={name} value={name} />
         ))}
       </datalist>

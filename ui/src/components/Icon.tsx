@@ -23,6 +23,7 @@ const PATHS = {
   close: "M6 6l12 12M18 6L6 18",
   keyboard: "M2 6h20v12H2zM6 10h.01M10 10h.01M14 10h.01M18 10h.01M8 14.5h8",
   redo: "M15 4l5 5l-5 5M20 9H10a5.5 5.5 0 0 0 0 11h3",
+  cloud: "M7 19a4.5 4.5 0 0 1-.6-8.96a6 6 0 0 1 11.6 1A4 4 0 0 1 17.5 19z",
   pulse: "M3 12h4l3-8l4 16l3-8h4",
   inventory: "M12 3l9 5l-9 5l-9-5zM3 12.5l9 5l9-5M3 17l9 5l9-5",
   freeze: "M12 2v20M3.3 7l17.4 10M3.3 17L20.7 7M9 3.5l3 2.5l3-2.5M9 20.5l3-2.5l3 2.5",

@@ -24,6 +24,7 @@ export function useChoice<Choice extends string>(name: string, choices: readonly
 
 interface Located {
   location: string;
+  account: string | null;
   kind: string;
   api_group: string;
   namespace: string;
@@ -32,6 +33,8 @@ interface Located {
 
 export const to = {
   cluster: (name: string) => `/clusters/${encodeURIComponent(name)}`,
+  account: (name: string) => `/inventory/accounts/${encodeURIComponent(name)}`,
+  application: (name: string) => address("/inventory/application", { name }),
   service: (name: string) => `/services/${encodeURIComponent(name)}`,
   deploy: (name: string, version?: string) => address(`${to.service(name)}/deploy`, { version }),
   rollout: (id: number) => `/rollouts/${id}`,
@@ -41,9 +44,9 @@ export const to = {
   operation: (stack: string, id: number) => `${to.stack(stack)}/operations/${id}`,
   event: (id: number) => `/events/${id}`,
   channel: (channel: string) => address("/events", { channel }),
-  resource: ({ location, kind, api_group, namespace, name }: Located) =>
+  resource: ({ location, account, kind, api_group, namespace, name }: Located) =>
     address("/inventory/resource", {
-      cluster: location,
+      [account ? "account" : "cluster"]: location,
       kind: api_group ? `${kind}.${api_group}` : kind,
       namespace,
       name,

@@ -12,6 +12,11 @@ export const rough = (value: number) => ROUGH.format(value);
 export const percent = (share: number) => `${rough(Math.round(share * 1000) / 10)}%`;
 export const count = (amount: number, noun: string) =>
   `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+/** Nouns of which there are none are left out. */
+export const counts = (amounts: Record<string, number>, between = ", ") =>
+  Object.entries(amounts)
+    .flatMap(([noun, amount]) => (amount ? count(amount, noun) : []))
+    .join(between);
 export const moment = (at: string) => MOMENT.format(new Date(at));
 export const spaced = (word: string) => word.replaceAll("_", " ");
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -12,6 +12,10 @@ import { Events } from "./events/Events";
 import { Figures } from "./figures/Figures";
 import { RunFigures } from "./figures/RunFigures";
 import { Freezes } from "./freezes/Freezes";
+import { Account } from "./inventory/Account";
+import { Accounts } from "./inventory/Accounts";
+import { Application } from "./inventory/Application";
+import { Applications } from "./inventory/Applications";
 import { Changes } from "./inventory/Changes";
 import { Freshness } from "./inventory/Freshness";
 import { Inventory } from "./inventory/Inventory";
@@ -47,6 +51,10 @@ export function Pages() {
       <Route path="/status" component={Status} />
       <Route path="/inventory" component={Inventory} />
       <Route path="/inventory/resource" component={Resource} />
+      <Route path="/inventory/applications" component={Applications} />
+      <Route path="/inventory/application" component={Application} />
+      <Route path="/inventory/accounts" component={Accounts} />
+      <Route path="/inventory/accounts/:name">{({ name }) => <Account account={name} />}</Route>
       <Route path="/inventory/changes" component={Changes} />
       <Route path="/inventory/freshness" component={Freshness} />
       <Route path="/freezes" component={Freezes} />

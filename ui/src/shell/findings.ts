@@ -1,6 +1,7 @@
 import { useGet } from "../api/reading";
 import { address, to } from "../lib/address";
 import { useSettled } from "../lib/clock";
+import { capitalised } from "../lib/format";
 import { type Destination, PAGES } from "./sections";
 
 export interface Finding extends Destination {
@@ -13,6 +14,7 @@ export function useFindings(text: string): Finding[] {
   const services = useGet("/overview/services", { query: { search: asked, limit } }, options);
   const clusters = useGet("/overview/clusters", { query: { search: asked, limit } }, options);
   const pipelines = useGet("/pipelines", { query: { search: asked, limit } }, options);
+  const accounts = useGet("/accounts", { query: { search: asked, limit } }, options);
   // The server has no search for them.
   const stacks = useGet("/stacks", { query: { limit: 10_000 } }, options);
   const resources = useGet("/inventory/resources", { query: { text: asked, limit } }, options);
@@ -35,6 +37,14 @@ export function useFindings(text: string): Finding[] {
     ...pages,
     ...named("service", "Service", services.data),
     ...named("cluster", "Cluster", clusters.data),
+    ...(accounts.data ?? [])
+      .filter(({ name, id }) => fits({ name: `${name} ${id}` }))
+      .map(({ name, type }) => ({
+        name,
+        href: to.account(name),
+        icon: "cloud" as const,
+        note: capitalised(type),
+      })),
     ...named("pipeline", "Pipeline", pipelines.data),
     ...named("stack", "Stack", stacks.data),
     ...inInventory.map((resource) => ({

@@ -44,6 +44,8 @@ export function sectionOf(path: string) {
 
 export const PAGES: Destination[] = [
   ...Object.values(SECTIONS).flat(),
+  { name: "Applications", href: "/inventory/applications", icon: "inventory" },
+  { name: "Accounts", href: "/inventory/accounts", icon: "cloud" },
   { name: "Inventory changes", href: "/inventory/changes", icon: "inventory" },
   { name: "Inventory freshness", href: "/inventory/freshness", icon: "inventory" },
 ];

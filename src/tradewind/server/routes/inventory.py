@@ -1,5 +1,6 @@
 import asyncio
 import time
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 import msgspec
@@ -9,7 +10,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from tradewind.errors import Invalid, Unavailable
 from tradewind.fleet import clusters
 from tradewind.fleet.clusters import Cluster
-from tradewind.inventory import freshness, history, image_uses, kinds, search
+from tradewind.inventory import freshness, history, image_uses, kinds, locations, search
 from tradewind.server.cloud.demand import scopes_in
 from tradewind.server.context import LARGEST_PAGE, Call, Paged
 from tradewind.server.rules import needs
@@ -17,18 +18,23 @@ from tradewind.server.rules import needs
 router = APIRouter(prefix="/inventory", tags=["inventory"])
 MOST_READ_AFRESH = 50
 Text = Annotated[str | None, Query(max_length=600)]
+Fresh = Annotated[bool, Query(description="First have everything listed anew.")]
 
 
 async def _place(
-    kind: Text = None, cluster: Text = None, account: Text = None, namespace: Text = None
+    kind: Text = None,
+    cluster: Text = None,
+    account: Text = None,
+    namespace: Text = None,
+    region: Text = None,
 ) -> search.Place:
-    return search.Place(kind=kind, cluster=cluster, account=account, namespace=namespace)
+    return search.Place(kind, cluster, account, namespace, region)
 
 
 Place = Annotated[search.Place, Depends(_place)]
 
 
-def _clock(call: Call) -> freshness.Clock:
+def clock_of(call: Call) -> freshness.Clock:
     return freshness.Clock(time.time(), call.server.hub.filer.lag)
 
 
@@ -43,32 +49,42 @@ async def search_resources(
     text: Annotated[str, Query(max_length=600, description="Words, or labels as key=value.")] = "",
     image: Text = None,
     state: Literal["healthy", "progressing", "failed"] | None = None,
-    fresh: Annotated[bool, Query(description="First have everything listed anew.")] = False,
+    name: Text = None,
+    fresh: Fresh = False,
 ) -> Response:
     def find(connection: sa.Connection) -> tuple[bytes, list[int]]:
-        asked = search.Search(place, text=text, image=image, state=state)
-        rows = search.search(connection, asked, page, _clock(call))
+        asked = search.Search(place, text=text, image=image, state=state, name=name)
+        rows = search.search(connection, asked, page, clock_of(call))
         # With the account's other scopes, where what is looked for may be about to appear.
         seen = [row["scope_id"] for row in rows if row["account"]]
         return msgspec.json.encode(rows), seen + (
             scopes_in(connection, place) if place.account else []
         )
 
-    demand = call.server.cloud.demand
     if fresh and not page.cursor:
-        in_accounts = await call.server.read(lambda connection: scopes_in(connection, place))
-        if await call.server.read(lambda connection: search.may_be_in_clusters(connection, place)):
-            await _read_afresh(call, place.cluster)
-        await demand.read_afresh(in_accounts)
+        await read_afresh(call, place)
     found, seen = await call.server.read(find)
-    demand.watch([] if page.cursor else seen)
+    call.server.cloud.demand.watch([] if page.cursor else seen)
     return Response(found, headers=answer.headers, media_type="application/json")
 
 
-async def _read_afresh(call: Call, name: str | None) -> None:
+async def read_afresh(call: Call, place: search.Place, only: Collection[str] = ()) -> None:
+    """Of accounts, just the kinds in `only`, if it has any."""
+    places = [place._replace(kind=kind) for kind in only] or [place]
+    in_accounts = await call.server.read(
+        lambda connection: [one for part in places for one in scopes_in(connection, part)]
+    )
+    if await call.server.read(lambda connection: search.may_be_in_clusters(connection, place)):
+        await read_clusters_afresh(call, [place.cluster] if place.cluster else None)
+    await call.server.cloud.demand.read_afresh(in_accounts)
+
+
+async def read_clusters_afresh(call: Call, names: Collection[str] | None) -> None:
+    """Without names, all that are online."""
+
     def asked(connection: sa.Connection) -> list[Cluster]:
-        if name:
-            return [clusters.find(connection, name)]
+        if names is not None:
+            return [clusters.find(connection, name) for name in names]
         return clusters.active(connection, unless=~clusters.clusters.c.online)
 
     async def read(cluster: Cluster) -> None:
@@ -82,12 +98,12 @@ async def _read_afresh(call: Call, name: str | None) -> None:
     await asyncio.gather(*map(read, found))
 
 
-@router.get("/images", **needs("viewer", "show which clusters run an image"))
+@router.get("/images", **needs("viewer", "show where an image runs"))
 def list_image_uses(
     call: Call, page: Paged, image: Annotated[str, Query(max_length=600)]
 ) -> list[image_uses.ImageUse]:
     with call.database.read() as connection:
-        return image_uses.of_image(connection, image, page, _clock(call))
+        return image_uses.of_image(connection, image, page, clock_of(call))
 
 
 @router.get("/history", **needs("viewer", "show the inventory's history"))
@@ -111,15 +127,14 @@ def follow_changes(
 
 @router.get("/freshness", **needs("viewer", "show how fresh the inventory is"))
 def show_freshness(
-    call: Call, page: Paged, cluster: Text = None, stale: bool = False
-) -> list[freshness.Freshness]:
+    call: Call, page: Paged, cluster: Text = None, account: Text = None, stale: bool = False
+) -> list[locations.Freshness]:
+    place = search.Place(cluster=cluster, account=account)
     with call.database.read() as connection:
-        return freshness.of_locations(
-            connection, page, _clock(call), cluster=cluster, only_stale=stale
-        )
+        return locations.freshness_of(connection, page, clock_of(call), place, only_stale=stale)
 
 
-@router.get("/kinds", **needs("viewer", "list the kinds that agents watch"))
+@router.get("/kinds", **needs("viewer", "list the kinds that are read"))
 def list_kinds(call: Call) -> list[kinds.WatchedKind]:
     with call.database.read() as connection:
         return kinds.list_all(connection)

@@ -1,31 +1,34 @@
 import { useList } from "../../api/reading";
 import { Difference } from "../../components/Difference";
-import { Filters, NameFilter } from "../../components/Filters";
+import { Filters, KindFilter } from "../../components/Filters";
 import { Card } from "../../components/Layout";
 import { Empty } from "../../components/Notices";
 import { Badge } from "../../components/Status";
 import { PagedTable } from "../../components/Table";
-import { ClusterLink, When } from "../../components/Text";
+import { When } from "../../components/Text";
 import { useParams } from "../../lib/address";
 import { InventoryPage } from "./Inventory";
-import { PlaceFilters, ResourceLink } from "./ResourceSearch";
+import { Location, PlaceFilters } from "./Location";
+import { ResourceLink } from "./ResourceSearch";
 
 export function Changes() {
-  const { cluster, kind, namespace } = useParams();
+  const { cluster, account, region, kind, namespace } = useParams();
   return (
     <InventoryPage view="changes">
       <Card>
         <Filters>
+          <KindFilter />
           <PlaceFilters />
-          <NameFilter of="cluster" />
         </Filters>
-        <ChangeTable cluster={cluster} kind={kind} namespace={namespace} />
+        <ChangeTable {...{ cluster, account, region, kind, namespace }} />
       </Card>
     </InventoryPage>
   );
 }
 
-type Subject = Partial<Record<"cluster" | "kind" | "namespace" | "name", string>>;
+type Subject = Partial<
+  Record<"cluster" | "account" | "region" | "kind" | "namespace" | "name", string>
+>;
 
 export function ChangeTable(query: Subject) {
   return (
@@ -35,7 +38,7 @@ export function ChangeTable(query: Subject) {
       columns={{
         Observed: ({ observed_at }) => <When at={observed_at} />,
         Resource: !query.name && ((change) => <ResourceLink of={change} />),
-        Cluster: !query.cluster && (({ location }) => <ClusterLink name={location} />),
+        Where: !(query.cluster || query.account) && ((change) => <Location of={change} />),
         // A placement that is `removed` has reached its goal, and looks so.
         Change: ({ action }) => <Badge state={action === "removed" ? "deleted" : action} />,
         Fields: ({ fields }) =>
@@ -45,7 +48,7 @@ export function ChangeTable(query: Subject) {
       }}
       empty={
         <Empty icon="clock" title="No change is on record">
-          Changes appear here as the agents see them.
+          Changes appear here as they are observed.
         </Empty>
       }
     />

@@ -4,38 +4,54 @@ import { Filters, FlagFilter, NameFilter } from "../../components/Filters";
 import { Card } from "../../components/Layout";
 import { Empty } from "../../components/Notices";
 import { PagedTable, Table } from "../../components/Table";
-import { ClusterLink, None } from "../../components/Text";
+import { None, Noted } from "../../components/Text";
 import { useParams } from "../../lib/address";
-import { number, some } from "../../lib/format";
+import { count, number, some } from "../../lib/format";
 import { InventoryPage } from "./Inventory";
+import { Lag } from "./Lag";
+import { Location } from "./Location";
 import { Observed } from "./Observed";
 
 type Kind = Schema<"KindFreshness">;
 
 const nameOf = ({ kind, api_group }: Kind) => (api_group ? `${kind}.${api_group}` : kind);
 
+function behind({ account, kinds, scopes = 0, stale_scopes }: Schema<"Freshness">) {
+  if (account) return stale_scopes && `${number(stale_scopes)} of ${count(scopes, "scope")}`;
+  return some(kinds.filter(({ freshness }) => freshness !== "live").map(nameOf));
+}
+
 export function Freshness() {
-  const { cluster, stale } = useParams();
-  const locations = useList("/inventory/freshness", { query: { cluster, stale: !!stale } });
+  const { cluster, account, stale } = useParams();
+  const locations = useList("/inventory/freshness", {
+    query: { cluster, account, stale: !!stale },
+  });
   return (
     <InventoryPage view="freshness">
       <Card>
         <Filters>
           <NameFilter of="cluster" />
+          <NameFilter of="account" />
           <FlagFilter name="stale" label="Only stale" />
         </Filters>
         <PagedTable
           from={locations}
-          keyOf={({ location }) => location}
+          keyOf={({ location, account }) => `${location} ${account}`}
           right={["Resources"]}
           columns={{
-            Cluster: ({ location }) => <ClusterLink name={location} />,
-            Observed: (location) => <Observed {...location} />,
-            "Kinds that are not live": ({ kinds }) =>
-              some(kinds.filter(({ freshness }) => freshness !== "live").map(nameOf)) || <None />,
+            Where: (one) => (
+              <Noted note={one.account ? `Account ${one.account}` : "Cluster"}>
+                <Location of={one} />
+              </Noted>
+            ),
+            Observed: (one) => <Observed {...one} reason="" />,
+            "Cause of any lag": (one) => <Lag {...one} />,
+            "Not up to date": (one) => behind(one) || <None />,
             Resources: ({ resources }) => number(resources),
           }}
-          empty={<Empty icon="check" title={stale ? "Nothing is stale" : "No cluster found"} />}
+          empty={
+            <Empty icon="check" title={stale ? "Nothing is stale" : "No cluster or account"} />
+          }
         />
       </Card>
     </InventoryPage>

@@ -4,10 +4,11 @@ import { Banner } from "../../components/Notices";
 
 const NAMED = 3;
 
-/** What a stale cluster has gained is in no row, so an answer must say that it may lack some. */
-export function Gaps() {
-  const query = { stale: true, limit: NAMED + 1 };
-  const names = useGet("/inventory/freshness", { query }).data?.map((one) => one.location) ?? [];
+/** What a stale cluster or account has gained is in no row, so an answer must say that it may lack some. */
+export function Gaps({ account }: { account?: string | undefined }) {
+  const query = { stale: true, account, limit: NAMED + 1 };
+  const stale = useGet("/inventory/freshness", { query }).data ?? [];
+  const names = stale.map((one) => (one.account ? `the account ${one.location}` : one.location));
   if (!names.length) return null;
   return (
     <Banner tone="warn" icon="warning">

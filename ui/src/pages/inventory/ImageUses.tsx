@@ -2,17 +2,18 @@ import { useState } from "react";
 import { useGet } from "../../api/reading";
 import type { Schema } from "../../api/types";
 import { Loaded } from "../../components/Notices";
-import { ClusterLink, When } from "../../components/Text";
-import { count, number } from "../../lib/format";
+import { When } from "../../components/Text";
+import { count, counts, number } from "../../lib/format";
+import { Location } from "./Location";
 
 const MOST_IMAGES = 20;
-const FIRST_CLUSTERS = 12;
+const FIRST_PLACES = 12;
 
 export function ImageUses({ image }: { image: string }) {
   const uses = useGet("/inventory/images", { query: { image } });
   return (
     <section className="inset">
-      <h2>Which clusters run it, in the whole fleet</h2>
+      <h2>Where it runs, in all clusters and accounts</h2>
       <Loaded from={uses}>
         {(found) => (
           <ul className="items">
@@ -24,7 +25,7 @@ export function ImageUses({ image }: { image: string }) {
                 And {count(found.length - MOST_IMAGES, "rarer image")}. Add a tag to narrow it.
               </li>
             )}
-            {!found.length && <li className="muted">No cluster is known to run this image.</li>}
+            {!found.length && <li className="muted">Nothing is known to run this image.</li>}
           </ul>
         )}
       </Loaded>
@@ -32,29 +33,43 @@ export function ImageUses({ image }: { image: string }) {
   );
 }
 
-function Use({ image, workloads, clusters, stale, observed_at }: Schema<"ImageUse">) {
-  const [shown, setShown] = useState(FIRST_CLUSTERS);
-  const staleOnes = new Set(stale);
+function Use(use: Schema<"ImageUse">) {
+  const { image, workloads, tasks, clusters, accounts, observed_at } = use;
+  const [shown, setShown] = useState(FIRST_PLACES);
+  const places = [
+    ...clusters.map((location) => ({
+      location,
+      account: null,
+      isStale: use.stale.includes(location),
+    })),
+    ...accounts.map((location) => ({
+      location,
+      account: location,
+      isStale: use.stale_accounts.includes(location),
+    })),
+  ];
+  const stale = use.stale.length + use.stale_accounts.length;
   return (
     <li className="stack tight">
       <div>
-        <code className="version">{image}</code> runs on <b>{count(clusters.length, "cluster")}</b>,
-        in {count(workloads, "workload")}.{" "}
+        <code className="version">{image}</code> runs on{" "}
+        <b>{counts({ cluster: clusters.length, account: accounts.length }, " and ")}</b>, in{" "}
+        {counts({ workload: workloads, "ECS task": tasks }, " and ")}.{" "}
         <span className="muted">
-          {stale.length > 0 && `${number(stale.length)} stale; the oldest was `}
-          {stale.length ? "observed" : "Observed"} <When at={observed_at} />.
+          {stale > 0 && `${number(stale)} stale; the oldest was `}
+          {stale ? "observed" : "Observed"} <When at={observed_at} />.
         </span>
       </div>
       <div className="counts">
-        {clusters.slice(0, shown).map((name) => (
-          <span key={name}>
-            <ClusterLink name={name} />
-            {staleOnes.has(name) && <span className="note">(stale)</span>}
+        {places.slice(0, shown).map((place) => (
+          <span key={`${place.location} ${place.account}`}>
+            <Location of={place} />
+            {place.isStale && <span className="note">(stale)</span>}
           </span>
         ))}
-        {clusters.length > shown && (
+        {places.length > shown && (
           <button type="button" className="button small" onClick={() => setShown(shown * 10)}>
-            {number(clusters.length - shown)} more
+            {number(places.length - shown)} more
           </button>
         )}
       </div>

@@ -5,13 +5,18 @@ import { ResourceSearch } from "./ResourceSearch";
 
 const VIEWS = {
   resources: "/inventory",
+  applications: "/inventory/applications",
   changes: "/inventory/changes",
   freshness: "/inventory/freshness",
+  accounts: "/inventory/accounts",
 };
 
 export function InventoryPage(props: { view: keyof typeof VIEWS; children: ReactNode }) {
   return (
-    <Page title="Inventory" about="What is really in the clusters, whoever deployed it.">
+    <Page
+      title="Inventory"
+      about="What is really in clusters and cloud accounts, whoever deployed it."
+    >
       <TabLinks links={VIEWS} current={props.view} />
       {props.children}
     </Page>

@@ -2,24 +2,30 @@ import { useGet } from "../../api/reading";
 import type { Schema } from "../../api/types";
 import { Card, Facts, Page } from "../../components/Layout";
 import { Empty, Loaded } from "../../components/Notices";
-import { ClusterLink, Labels, ServiceLink, When } from "../../components/Text";
+import { Labels, When } from "../../components/Text";
 import { address, useParams } from "../../lib/address";
 import { capitalised, spaced } from "../../lib/format";
 import { ChangeTable } from "./Changes";
+import { Location } from "./Location";
 import { Observed } from "./Observed";
-import { Health, Images } from "./ResourceSearch";
+import { Health, Images, Owner, titleOf } from "./ResourceSearch";
+
+const INITIALS = /\b(ami|cidr|dns|ip|vpc)\b/g;
 
 export function Resource() {
-  const { cluster, kind, namespace, name = "Resource" } = useParams();
-  const place = { cluster, kind, namespace };
-  // A search matches parts of names, so it may find others too.
-  const alike = useGet("/inventory/resources", { query: { ...place, text: name, limit: 1000 } });
+  const { cluster, account, kind, namespace, name = "Resource" } = useParams();
+  const place = { cluster, account, kind, namespace };
+  const found = useGet("/inventory/resources", { query: { ...place, name, limit: 1 } });
+  const [resource] = found.isOutdated ? [] : (found.data ?? []);
+  const title = resource ? titleOf(resource) : name;
   return (
-    <Page title={name} trail={[["Inventory", "/inventory"]]} about={kind}>
+    <Page
+      title={title}
+      trail={[["Inventory", "/inventory"]]}
+      about={title === name ? kind : `${kind} ${name}`}
+    >
       <Card title="Details">
-        <Loaded from={alike}>
-          {(found) => <Details resource={found.find((one) => one.name === name)} />}
-        </Loaded>
+        <Loaded from={found}>{([one]) => <Details resource={one} />}</Loaded>
       </Card>
       <Card title="History">
         <ChangeTable {...place} name={name} />
@@ -32,21 +38,25 @@ function Details({ resource }: { resource: Schema<"Resource"> | undefined }) {
   if (!resource) {
     return <Empty title="It is not in the inventory">Its history may say when it went.</Empty>;
   }
-  const { labels, images, service } = resource;
+  const { labels, images, service, account } = resource;
   const details = Object.entries(resource.details).map(([key, value]) => [
-    capitalised(spaced(key)),
+    capitalised(spaced(key).replace(INITIALS, (word) => word.toUpperCase())),
     value,
   ]);
   return (
     <Facts
       of={{
-        Cluster: <ClusterLink name={resource.location} />,
-        Namespace: resource.namespace,
+        [account ? "Account" : "Cluster"]: <Location of={resource} />,
+        [account ? "Region" : "Namespace"]: resource.namespace,
         Health: resource.state && <Health {...resource} />,
-        Service: service ? <ServiceLink name={service} /> : "Not deployed by Tradewind",
+        [account ? "Application" : "Service"]: service ? (
+          <Owner {...resource} />
+        ) : (
+          !account && "Not deployed by Tradewind"
+        ),
         Images: images.length > 0 && <Images images={images} />,
         ...Object.fromEntries(details),
-        Labels: Object.keys(labels).length > 0 && (
+        [account ? "Tags" : "Labels"]: Object.keys(labels).length > 0 && (
           <Labels labels={labels} linkTo={(text) => address("/inventory", { text })} />
         ),
         Created: resource.created_at && <When at={resource.created_at} />,

@@ -4,7 +4,7 @@ import type { Schema } from "../../api/types";
 import {
   ChoiceFilter,
   Filters,
-  NameFilter,
+  KindFilter,
   SearchFilter,
   TextFilter,
 } from "../../components/Filters";
@@ -12,11 +12,14 @@ import { Card } from "../../components/Layout";
 import { Empty } from "../../components/Notices";
 import { Badge } from "../../components/Status";
 import { PagedTable } from "../../components/Table";
-import { ClusterLink, None, Noted, ServiceLink } from "../../components/Text";
+import { None, Noted, ServiceLink } from "../../components/Text";
 import { address, to, useChoice, useParams } from "../../lib/address";
 import { Gaps } from "./Gaps";
 import { ImageUses } from "./ImageUses";
+import { ApplicationLink, Location, PlaceFilters } from "./Location";
 import { Observed } from "./Observed";
+
+type Resource = Schema<"Resource">;
 
 const STATES = ["healthy", "progressing", "failed"] as const;
 
@@ -27,7 +30,7 @@ export const Images = ({ images }: { images: string[] }) =>
     </Link>
   ));
 
-export const Health = ({ state, ready }: Schema<"Resource">) =>
+export const Health = ({ state, ready }: Resource) =>
   state ? (
     <span className="nowrap">
       <Badge state={state} /> <span className="note">{ready}</span>
@@ -36,48 +39,56 @@ export const Health = ({ state, ready }: Schema<"Resource">) =>
     <None />
   );
 
-export function ResourceLink({ of }: { of: Parameters<typeof to.resource>[0] }) {
+type Linked = Parameters<typeof to.resource>[0] & Partial<Pick<Resource, "labels" | "details">>;
+
+/** AWS names many things by an id, which says less than their Name tag. */
+export function titleOf({ name, account, labels, details }: Linked) {
+  return (account && (labels?.Name || details?.name)) || name;
+}
+
+export function ResourceLink({ of }: { of: Linked }) {
+  const title = titleOf(of);
+  const what = title === of.name ? of.kind : `${of.kind} ${of.name}`;
   return (
-    <Noted note={of.namespace ? `${of.kind} in ${of.namespace}` : of.kind}>
+    <Noted note={of.namespace ? `${what} in ${of.namespace}` : what}>
       <Link className="name" href={to.resource(of)}>
-        {of.name}
+        {title}
       </Link>
     </Noted>
   );
 }
 
-export const PlaceFilters = () => (
-  <>
-    <TextFilter name="kind" label="Kind" />
-    <TextFilter name="namespace" label="Namespace" />
-  </>
-);
+/** In a cluster it is one of our services. In an account it is whatever the tags say. */
+export const Owner = ({ service, account }: Resource) =>
+  account ? <ApplicationLink name={service} /> : <ServiceLink name={service} />;
 
-export function ResourceSearch({ cluster }: { cluster?: string }) {
-  const { text, kind, namespace, image, ...params } = useParams();
+export function ResourceSearch(fixed: { cluster?: string; account?: string }) {
+  const { text, kind, namespace, region, image, cluster, account } = useParams();
   const state = useChoice("state", STATES);
-  const query = { text, kind, namespace, image, state, cluster: cluster ?? params.cluster };
+  const query = { text, kind, namespace, region, image, state, cluster, account, ...fixed };
   const resources = useList("/inventory/resources", { query });
+  const isEverywhere = !(fixed.cluster || fixed.account);
   return (
     <Card>
       <Filters>
         <SearchFilter name="text" label="Search resources" hint="Words, or key=value" />
-        <PlaceFilters />
-        {!cluster && <NameFilter of="cluster" />}
+        <KindFilter />
+        <PlaceFilters {...fixed} />
         <TextFilter name="image" label="Image" />
         <ChoiceFilter name="state" label="Health" choices={STATES} />
       </Filters>
-      {!query.cluster && <Gaps />}
-      {image && !cluster && <ImageUses image={image} />}
+      {!(query.cluster || fixed.account) && <Gaps account={account} />}
+      {image && isEverywhere && <ImageUses image={image} />}
       <PagedTable
         from={resources}
         keyOf={to.resource}
         columns={{
           Resource: (resource) => <ResourceLink of={resource} />,
-          Cluster: !cluster && (({ location }) => <ClusterLink name={location} />),
+          Where: isEverywhere && ((resource) => <Location of={resource} />),
           Health: (resource) => <Health {...resource} />,
           Images: ({ images }) => (images.length ? <Images images={images} /> : <None />),
-          Service: ({ service }) => (service ? <ServiceLink name={service} /> : <None />),
+          [fixed.cluster ? "Service" : "Application"]: (resource: Resource) =>
+            resource.service ? <Owner {...resource} /> : <None />,
           Observed: (resource) => <Observed {...resource} />,
         }}
         empty={

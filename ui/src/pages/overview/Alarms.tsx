@@ -4,6 +4,7 @@ import { Card } from "../../components/Layout";
 import { Table } from "../../components/Table";
 import { ClusterLink, When } from "../../components/Text";
 import { to } from "../../lib/address";
+import { Location } from "../inventory/Location";
 import { Health, ResourceLink } from "../inventory/ResourceSearch";
 
 const limit = 5;
@@ -19,7 +20,7 @@ export function FailedWorkloads() {
         keyOf={to.resource}
         columns={{
           Workload: (resource) => <ResourceLink of={resource} />,
-          Cluster: ({ location }) => <ClusterLink name={location} />,
+          Where: (resource) => <Location of={resource} />,
           Health: (resource) => <Health {...resource} />,
           Changed: ({ changed_at }) => <When at={changed_at} />,
         }}

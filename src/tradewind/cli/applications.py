@@ -1,0 +1,47 @@
+"""`tradewind inventory application`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from tradewind.cli.inventory import Account, Cluster, Fresh, Region, note_gaps
+from tradewind.cli.output import Format, show_rows
+from tradewind.client import Api
+
+commands = typer.Typer()
+_SUMS = ["server_groups", "healthy", "progressing", "failed", "accounts", "regions", "clusters"]
+_PART = ["location", "region", "kind", "name", "state", "ready", "freshness", "observed_at"]
+
+
+@commands.command()
+def application(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Without it, all are listed.")
+    ] = None,
+    cluster: Cluster = None,
+    account: Account = None,
+    region: Region = None,
+    fresh: Fresh = False,
+    limit: Annotated[int | None, typer.Option(min=1, help="By default all.")] = None,
+    output: Format = "text",
+) -> None:
+    """Show an application's server groups, load balancers and health, wherever it runs."""
+    api = Api.from_environment()
+    asked = {"cluster": cluster, "account": account, "region": region, "fresh": fresh}
+    if name:
+        rows = api.all("inventory", "sites", limit=limit, application=name, **asked)
+        rows = rows if output == "json" else [part for site in rows for part in _parts(site)]
+        empty = f"Nothing is known of an application named {name}."
+        show_rows(output, rows, [*_PART, "load_balancers"], empty=empty)
+    else:
+        rows = api.all("inventory", "applications", limit=limit, **asked)
+        show_rows(output, rows, ["name", *_SUMS, "stale", "observed_at"], empty="No applications.")
+    note_gaps(api, cluster, account)
+
+
+def _parts(site: Any) -> list[Any]:
+    return [
+        {"load_balancers": part["details"].get("load_balancers", "").split()} | part
+        for role in ("server_groups", "target_groups", "load_balancers")
+        for part in site[role]
+    ]
