@@ -14,19 +14,37 @@ _SERVICES = ("dynamodb", "ec2", "ecs", "iam", "logs", "rds", "s3", "sns", "sqs",
 
 class Moto:
     def __init__(self, processes):
+        self._session = botocore.session.Session()
         [port] = free_ports(1)
         self.url = f"http://127.0.0.1:{port}"
         processes.start("moto", sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", port)
         processes.wait_for("moto", self.reset)
 
     def reset(self):
+        self._keys = {}
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(f"{self.url}/moto-api/reset", b"") as answer:
             return answer.status
 
     def client(self, service, region="eu-west-1"):
-        return botocore.session.Session().create_client(
+        return self._session.create_client(
             service, region, endpoint_url=self.url, aws_access_key_id=KEY, aws_secret_access_key=KEY
+        )
+
+    def client_in(self, account, service, region="eu-west-1"):
+        """Through a role of that account, which is how moto tells accounts apart."""
+        if account not in self._keys:
+            role = f"arn:aws:iam::{account}:role/tester"
+            said = self.client("sts").assume_role(RoleArn=role, RoleSessionName="test")
+            self._keys[account] = said["Credentials"]
+        keys = self._keys[account]
+        return self._session.create_client(
+            service,
+            region,
+            endpoint_url=self.url,
+            aws_access_key_id=keys["AccessKeyId"],
+            aws_secret_access_key=keys["SecretAccessKey"],
+            aws_session_token=keys["SessionToken"],
         )
 
     def provider(self, region="eu-west-1"):
