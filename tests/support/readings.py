@@ -17,6 +17,11 @@ def document(name="prod", number="1" * 12, **more):
     return {"kind": "Account", "name": name, "role": role, "regions": [REGION]} | more
 
 
+def _seen(name, state):
+    digest = state and digest_of(name, state.encode())
+    return state and Observed.of("Instance", (REGION, name), Summary(state=state), digest)
+
+
 class Instances:
     """The one scope of a new account."""
 
@@ -31,13 +36,7 @@ class Instances:
 
     def begin(self, states=None, **more):
         """A read that has found these states by name. None is one that is gone."""
-        news = {
-            (where := (REGION, name)): state
-            and Observed.of(
-                "Instance", where, Summary(state=state), digest_of(name, state.encode())
-            )
-            for name, state in (states or {}).items()
-        }
+        news = {(REGION, name): _seen(name, state) for name, state in (states or {}).items()}
         about = {"scope_id": self.id, "revision": self.scope.revision, "began_at": self.desk.now}
         return Part(news=news, **about | more)
 

@@ -25,7 +25,8 @@ _LAID_OUT = sa.select(*scopes.c["account", "region", "kind", "id", "problem"]).w
 
 
 class AccountsChanged(Signal, frozen=True):
-    pass
+    # Their scopes must be laid out anew, even if they are back by the time that this is heard.
+    stopped: tuple[str, ...] = ()
 
 
 def find(connection: sa.Connection, typed: str) -> str:
@@ -132,5 +133,6 @@ def _enter(transaction: Transaction, declared: Account, names: Mapping[str, str]
 def _stop_reading(transaction: Transaction, which: sa.ColumnElement[bool]) -> None:
     theirs = scopes.c.account.in_(sa.select(accounts.c.id).where(which))
     transaction.execute(scopes.update().where(theirs).values(problem=UNWATCHED))
-    transaction.execute(accounts.update().where(which).values(is_read=False))
-    transaction.signals.update([AccountsChanged(), Refiled()])
+    change = accounts.update().where(which).values(is_read=False).returning(accounts.c.id)
+    stopped = tuple(transaction.connection.scalars(change))
+    transaction.signals.update([AccountsChanged(stopped), Refiled()])

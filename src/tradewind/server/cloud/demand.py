@@ -12,18 +12,20 @@ import sqlalchemy as sa
 from tradewind.engine.followers import Followers
 from tradewind.errors import Invalid, Unavailable
 from tradewind.inventory.cloud import readings
+from tradewind.inventory.cloud.declaring import UNLISTED
 from tradewind.inventory.cloud.policy.scheduler import WATCH_SECONDS
 from tradewind.inventory.cloud.staleness import Wanted, Watched
 from tradewind.inventory.freshness import LOCATION, SCOPES, UNWATCHED
 from tradewind.inventory.search import Place, within
-from tradewind.inventory.tables import scopes
+from tradewind.inventory.tables import accounts, declarations, scopes
 from tradewind.server.batcher import Batcher
 from tradewind.storage.database import DATABASE_IS_AWAY, Database
 from tradewind.storage.id_lists import among
+from tradewind.storage.retrying import persistently_read
 from tradewind.storage.signals import Signal
 
 MOST_WATCHED_BY_A_REQUEST, MOST_READ_AFRESH = 500, 2000
-FRESH_SECONDS = 100
+FRESH_SECONDS, LAYOUT_SECONDS = 100, 30
 # The request is repeated, for a replica that has taken the account over meanwhile.
 REPEAT_SECONDS = 5
 _IS_READ = scopes.c.account.is_not(None) & (scopes.c.problem != UNWATCHED)
@@ -36,6 +38,19 @@ def scopes_in(connection: sa.Connection, place: Place) -> list[int]:
     query = sa.select(scopes.c.id).where(_IS_READ, *within(connection, place))
     query = query.where(scopes.c.region == place.namespace) if place.namespace else query
     return list(connection.scalars(query.limit(MOST_READ_AFRESH + 1)))
+
+
+def _is_laid_out(connection: sa.Connection, place: Place) -> bool:
+    """Not while an organization that has just been applied may yet bring scopes to this place."""
+    is_bare = accounts.c.is_read & ~sa.exists().where(scopes.c.account == accounts.c.id, _IS_READ)
+    if place.account:
+        is_it = (accounts.c.name == place.account) | (accounts.c.id == place.account)
+        query = sa.select(is_bare).where(is_it, accounts.c.removed_at.is_(None))
+        if (found := connection.scalar(query)) is not None:
+            return not found
+    elif connection.scalar(sa.select(accounts.c.id).where(is_bare).limit(1)):
+        return False
+    return not connection.scalar(sa.select(declarations.c.name).filter_by(members_problem=UNLISTED))
 
 
 class Demand:
@@ -55,6 +70,15 @@ class Demand:
             self._told.update(new)
             self._telling.add(task := asyncio.create_task(self._try_to_tell(Watched(new))))
             task.add_done_callback(self._telling.discard)
+
+    async def await_scopes(self, place: Place) -> None:
+        """Or a live read of a new organization would find nothing to read, and say so at once."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LAYOUT_SECONDS):
+                while not (
+                    place.cluster or await persistently_read(self._database, _is_laid_out, place)
+                ):
+                    await asyncio.sleep(0.2)
 
     async def read_afresh(self, scope_ids: Collection[int]) -> None:
         """Returns when each has had a whole read that began after now."""

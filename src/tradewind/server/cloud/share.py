@@ -1,10 +1,11 @@
 """Which accounts this replica reads, and handing their scopes to its scheduler."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Hashable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import batched
 from math import inf
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from tradewind.connections.registry import ConnectionChanged
 from tradewind.documents import durations
 from tradewind.engine import replicas
 from tradewind.engine.presence import Rejoined
+from tradewind.errors import TradewindError
 from tradewind.inventory.cloud import accounts, declaring, readings
 from tradewind.inventory.cloud.declaring import Declared, Opened
 from tradewind.inventory.cloud.jobs import Access
@@ -27,6 +29,7 @@ from tradewind.storage.database import Database, Transaction
 from tradewind.storage.keys import ServerKey
 from tradewind.storage.retrying import persistently_read, persistently_write
 
+log = logging.getLogger(__name__)
 LOOK_SECONDS = 1
 ACCOUNTS_IN_A_COMMIT = 10
 _READ = sa.select(*table.c["id", "declaration"]).where(table.c.is_read).order_by(table.c.id)
@@ -52,7 +55,8 @@ class Share:
         self._held: dict[str, _Held] = {}
         self._has_changed = asyncio.Event()
         self._has_changed.set()
-        self._starts_afresh = False
+        # Those whose scopes may no longer be as the scheduler has them.
+        self._outdated: set[str] = set()
 
     def __len__(self) -> int:
         return len(self._held)
@@ -61,9 +65,14 @@ class Share:
         return held.access if (held := self._held.get(account_id)) else None
 
     def hear(self, signal: Hashable) -> None:
-        if isinstance(signal, accounts.AccountsChanged | Declared | ConnectionChanged | Rejoined):
-            self._starts_afresh |= isinstance(signal, Rejoined)
-            self._has_changed.set()
+        match signal:
+            case accounts.AccountsChanged():
+                self._outdated.update(signal.stopped)
+            case Rejoined():
+                self._outdated.update(self._held)
+            case _ if not isinstance(signal, Declared | ConnectionChanged):
+                return
+        self._has_changed.set()
 
     async def run(self) -> None:
         sharers: list[str] = []
@@ -77,7 +86,7 @@ class Share:
                     await self._has_changed.wait()
 
     def _mine(self, connection: sa.Connection, sharers: list[str]) -> dict[str, Opened]:
-        opened = cache(lambda name: declaring.open_one(connection, name, self._key))
+        opened = cache(partial(self._open, connection))
         return {
             account_id: found
             for account_id, declaration in connection.execute(_READ).all()
@@ -85,10 +94,17 @@ class Share:
             and (found := opened(declaration))
         }
 
+    def _open(self, connection: sa.Connection, name: str) -> Opened | None:
+        try:
+            return declaring.open_one(connection, name, self._key)
+        except TradewindError as error:  # it must not stop the other accounts, or the server
+            log.error("cannot open the account %s: %s", name, error)
+            return None
+
     async def _take(self, mine: dict[str, Opened]) -> None:
-        afresh, self._starts_afresh = self._starts_afresh, False
+        outdated, self._outdated = self._outdated, set()
         for account_id, held in list(self._held.items()):
-            if afresh or mine.get(account_id) != held.opened:
+            if account_id in outdated or mine.get(account_id) != held.opened:
                 for scope_id in self._held.pop(account_id).scope_ids:
                     self._scheduler.drop(scope_id)
                 await asyncio.sleep(0)
@@ -104,9 +120,10 @@ class Share:
     ) -> tuple[list[CloudScope], float]:
         """By their declarations as they are now, which may be newer than those that we have."""
         connection = transaction.connection
-        find = cache(lambda name: declaring.find(connection, name, self._key))
+        opened = cache(partial(self._open, connection))
         rows = connection.execute(_READ.where(accounts.among_ids(some))).all()
-        accounts.lay_out(transaction, {key: one for key, name in rows if (one := find(name))})
+        declared = {key: one.account for key, name in rows if (one := opened(name))}
+        accounts.lay_out(transaction, declared)
         return readings.of_accounts(connection, some), transaction.now
 
     def _add(self, scope: CloudScope, opened: Opened, stored_at: float) -> None:

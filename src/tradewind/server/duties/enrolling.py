@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
+from tradewind.connections.registry import ConnectionChanged
 from tradewind.errors import Unavailable
 from tradewind.inventory.cloud import accounts, declaring
 from tradewind.inventory.cloud.declaring import Declared, Opened
@@ -17,6 +18,7 @@ from tradewind.storage.retrying import persistently_read, persistently_write
 
 PAUSE_SECONDS, FIRST_RETRY_SECONDS = 600, 5
 MOST_PAGES = 5000
+_UNREADABLE = ("SUSPENDED", "CLOSED", "PENDING_ACTIVATION")
 
 
 class Enrolling:
@@ -31,11 +33,11 @@ class Enrolling:
         return list(connection.scalars(query))
 
     def hear(self, signal: Hashable) -> str | None:
-        if not isinstance(signal, Declared):
-            return None
-        for has_news in self._has_news.values():  # it may have given a member back
-            has_news.set()
-        return signal.name
+        # It may have given a member back, or have mended the credentials.
+        if isinstance(signal, Declared | ConnectionChanged):
+            for has_news in self._has_news.values():
+                has_news.set()
+        return signal.name if isinstance(signal, Declared) else None
 
     async def perform(self, subject: str) -> None:
         database, retry = self._server.database, FIRST_RETRY_SECONDS
@@ -43,7 +45,6 @@ class Enrolling:
         while opened := await persistently_read(
             database, declaring.open_one, subject, self._server.key
         ):
-            has_news.clear()
             try:
                 members = await self._members(opened)
             except Unavailable as error:
@@ -56,6 +57,7 @@ class Enrolling:
                 pause, retry = PAUSE_SECONDS, FIRST_RETRY_SECONDS
             with suppress(TimeoutError):
                 await asyncio.wait_for(has_news.wait(), pause)
+            has_news.clear()
 
     async def _members(self, opened: Opened) -> dict[str, str]:
         readers, members, onward = self._server.cloud.collecting.readers, {}, dict[str, str]()
@@ -64,15 +66,14 @@ class Enrolling:
             if "Accounts" not in page:
                 break
             for one in page["Accounts"]:
-                if one.get("State", one.get("Status")) not in (
-                    "SUSPENDED",
-                    "CLOSED",
-                    "PENDING_ACTIVATION",
-                ):
-                    members[one["Id"]] = one["Name"]
-            if not page.get("NextToken"):
+                if one.get("State", one.get("Status")) not in _UNREADABLE:
+                    members[one["Id"]] = one.get("Name", "")
+            if page.get("NextToken"):
+                onward = {"NextToken": page["NextToken"]}
+            elif opened.account.id in members:  # only a member may list them
                 return members
-            onward = {"NextToken": page["NextToken"]}
+            else:
+                break
         raise Unavailable("AWS's list of the members is not complete")
 
     def _enrol(self, transaction: Transaction, declared: Account, members: dict[str, str]) -> None:

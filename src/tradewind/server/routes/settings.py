@@ -61,6 +61,9 @@ def apply(call: Call, body: Declarations) -> list[Applied]:
                 case Grant():
                     result = granting.apply(transaction, one, actor=actor)
             applied[one.kind, one.name] = Applied(kind=one.kind, name=one.name, result=result)
+        for one in body.documents:
+            if isinstance(one, Connection) and one.type != "aws":
+                declaring.refuse_if_using(transaction.connection, one.name)
         in_order = [applied[one.kind, one.name] for one in body.documents]
         in_order[-1].warnings = granting.recheck(transaction, actor=actor)
     return in_order
