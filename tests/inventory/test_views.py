@@ -81,6 +81,8 @@ def test_each_cause_of_lag_is_named(desk):
         return found.freshness, found.cause
 
     assert standing() == ("stale", "unread")
+    change(desk, scopes, scopes.c.region == EU, observed_at=desk.now)
+    assert freshness(desk)[0].observed_at is None
     change(desk, scopes, observed_at=desk.now)
     assert standing() == ("polled", "no_events")
     change(desk, account_rows, event_at=desk.now)
@@ -165,7 +167,7 @@ def test_an_application_is_shown_everywhere_even_where_two_places_have_one_name(
     assert {one.kind: one.accounts for one in desk.read(kinds.list_all)}["Vpc"] == 1
 
     desk.do(accounts.remove, account_rows.c.id == SHOP)
-    assert sites_of(desk, "web") == [in_cluster] and len(freshness(desk)) == 1
+    assert [one.account for one in sites_of(desk, "web") + freshness(desk)] == [None, None]
     assert desk.read(image_uses.of_image, "web", EVERYTHING, clock)[0].accounts == []
 
 

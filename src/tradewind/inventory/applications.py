@@ -17,7 +17,7 @@ SERVER_GROUPS = {
 }
 STATES = ("failed", "progressing", "healthy")
 # Each costs as much as it has resources.
-LARGEST_PAGE = 100
+LARGEST_PAGE = 50
 # As a literal, for the index that has only these.
 HAS_SERVICE = resources.c.service != sa.literal_column("''")
 
@@ -55,7 +55,13 @@ def list_all(
         sa.func.aggregate_strings(in_account, " ").label("scope_ids"),
     )
     query = query.select_from(resources.join(SCOPES)).group_by(resources.c.service)
-    query = query.where(HAS_SERVICE, IS_SHOWN, is_among(SERVER_GROUPS), *within(connection, place))
+    wanted = [is_among(SERVER_GROUPS), *within(connection, place)]
+    if not (place.cluster or place.account):
+        # Most tagged resources are of other kinds, and this passes over them without a join.
+        # In this form, neither database turns it into one.
+        of_groups = sa.select(scopes.c.id).where(*wanted).correlate(None)
+        wanted = [sa.case((resources.c.scope_id.in_(of_groups), True), else_=False)]
+    query = query.where(HAS_SERVICE, IS_SHOWN, *wanted)
     if search:
         query = query.where(resources.c.service.icontains(search, autoescape=True))
     page.limit = page.limit and min(page.limit, LARGEST_PAGE)

@@ -939,7 +939,7 @@ export interface paths {
         };
         /**
          * List applications
-         * @description At most 100 to a page.
+         * @description At most 50 to a page.
          */
         get: operations["list_applications_api_v1_inventory_applications_get"];
         put?: never;

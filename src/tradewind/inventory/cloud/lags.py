@@ -51,7 +51,7 @@ def of_accounts(
         found[account.id] = {
             "resources": own.resources if own else 0,
             "freshness": "stale" if stale else "polled",
-            "observed_at": own and (own.oldest if account.is_read else own.oldest_kept),
+            "observed_at": own.oldest_kept if own and not account.is_read else _oldest(own),
             "cause": cause,
             "reason": reason,
             "scopes": own.scopes if own else 0,
@@ -80,6 +80,10 @@ def _sums(clock: Clock) -> sa.Select[*tuple[Any, ...]]:
     )
     query = query.join_from(scopes, accounts, accounts.c.id == scopes.c.account)
     return query.where(among(scopes.c.account, "ids")).group_by(scopes.c.account)
+
+
+def _oldest(own: Any) -> float | None:
+    return own.oldest if own and not own.unread else None
 
 
 def _why_stale(account: Any, own: Any) -> tuple[Cause, str] | None:

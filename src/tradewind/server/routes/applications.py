@@ -37,7 +37,7 @@ async def list_applications(
     search: Annotated[str, Query(max_length=200, description="Part of a name.")] = "",
     fresh: Fresh = False,
 ) -> list[applications.Application]:
-    """At most 100 to a page."""
+    """At most 50 to a page."""
     if fresh and not page.cursor:
         await read_afresh(call, place, _collected(applications.SERVER_GROUPS))
     found, seen = await call.server.read(

@@ -70,6 +70,7 @@ async def search_resources(
 
 async def read_afresh(call: Call, place: search.Place, only: Collection[str] = ()) -> None:
     """Of accounts, just the kinds in `only`, if it has any."""
+    await call.server.cloud.demand.await_scopes(place)
     places = [place._replace(kind=kind) for kind in only] or [place]
     in_accounts = await call.server.read(
         lambda connection: [one for part in places for one in scopes_in(connection, part)]

@@ -1,11 +1,11 @@
 import { useGet } from "../../api/reading";
 import type { Schema } from "../../api/types";
-import { Card, Facts, Page } from "../../components/Layout";
+import { Card, Facts, Page, Tile } from "../../components/Layout";
 import { Banner, Loaded } from "../../components/Notices";
 import { Badge } from "../../components/Status";
 import { Tabs } from "../../components/Tabs";
-import { When } from "../../components/Text";
-import { capitalised, count } from "../../lib/format";
+import { useClock } from "../../lib/clock";
+import { capitalised, count, number, relative } from "../../lib/format";
 import { AccountLink, AccountTable, describe, eventsOf } from "./Accounts";
 import { ApplicationTable } from "./Applications";
 import { ChangeTable } from "./Changes";
@@ -37,7 +37,8 @@ export function Account({ account }: { account: string }) {
 
 function Contents(props: { declared: Declared; freshness: Schema<"Freshness"> | undefined }) {
   const { declared, freshness } = props;
-  const { name, organization, problem } = declared;
+  const { name, problem } = declared;
+  const settings = <Settings {...declared} replica={freshness?.replica} />;
   const isStale = freshness?.freshness === "stale";
   return (
     <>
@@ -51,26 +52,9 @@ function Contents(props: { declared: Declared; freshness: Schema<"Freshness"> | 
           {capitalised(problem)}
         </Banner>
       )}
-      <Card>
-        <Facts
-          of={{
-            Organization: organization && <AccountLink name={organization} />,
-            Role: <code>{declared.role.replace(/.*?:role\//, "")}</code>,
-            Connection: declared.connection,
-            Regions: declared.regions.join(", "),
-            "Read at least every": declared.max_age,
-            "Share of rate limits": `${declared.share}%`,
-            "Events by": eventsOf(declared),
-            "Last event":
-              freshness && (freshness.event_at ? <When at={freshness.event_at} /> : "Never"),
-            Inventory: freshness && count(freshness.resources, "resource"),
-            "Oldest read": freshness?.observed_at && <When at={freshness.observed_at} />,
-            "Read by replica": freshness?.replica && <code>{freshness.replica}</code>,
-          }}
-        />
-      </Card>
+      {freshness && <Sums {...freshness} maxAge={declared.max_age} />}
       {declared.type === "organization" ? (
-        <AccountTable organization={name} />
+        <Tabs views={{ members: <AccountTable organization={name} />, settings }} />
       ) : (
         <Tabs
           views={{
@@ -82,9 +66,70 @@ function Contents(props: { declared: Declared; freshness: Schema<"Freshness"> | 
                 <ChangeTable account={name} />
               </Card>
             ),
+            settings,
           }}
         />
       )}
     </>
+  );
+}
+
+function Sums(sums: Schema<"Freshness"> & { maxAge: string }) {
+  const {
+    resources,
+    scopes = 0,
+    stale_scopes = 0,
+    observed_at,
+    event_at,
+    hinted_at,
+    maxAge,
+  } = sums;
+  const oldest = useClock((now) => (observed_at ? relative(observed_at, now) : "–"));
+  const heard = useClock((now) => (event_at ? relative(event_at, now) : "never"));
+  return (
+    <div className="tiles">
+      <Tile label="Resources" icon="inventory" value={number(resources)} note="in all regions" />
+      <Tile
+        label="Stale"
+        icon="warning"
+        tone={stale_scopes ? "warn" : "quiet"}
+        value={number(stale_scopes)}
+        note={`of ${count(scopes, "scope")}`}
+      />
+      <Tile
+        label="Oldest read"
+        icon="clock"
+        value={oldest}
+        note={observed_at ? `stale after ${maxAge}` : "some were never read"}
+      />
+      <Tile
+        label="Last change event"
+        icon="event"
+        value={heard}
+        note={hinted_at ? "one awaits its read" : "none awaits a read"}
+      />
+    </div>
+  );
+}
+
+function Settings(declared: Declared & { replica: string | null | undefined }) {
+  const { organization, replica, queue } = declared;
+  return (
+    <Card>
+      <Facts
+        of={{
+          Organization: organization && <AccountLink name={organization} />,
+          Role: <code>{declared.role}</code>,
+          Connection: declared.connection,
+          Regions: declared.regions.join(", "),
+          Kinds: declared.kinds?.join(", ") ?? "All",
+          "Read at least every": declared.max_age,
+          "Share of rate limits": `${declared.share}%`,
+          "Events by": eventsOf(declared) || "None",
+          Queue: queue && <code>{queue}</code>,
+          "Read by replica": replica && <code>{replica}</code>,
+        }}
+      />
+    </Card>
   );
 }

@@ -40,7 +40,7 @@ export function AccountTable({ organization }: { organization?: string }) {
         keyOf={({ type, name }) => `${type} ${name}`}
         columns={{
           Name: (one) => (
-            <Noted note={describe(one)}>
+            <Noted note={one.members !== null && <span className="nowrap">{describe(one)}</span>}>
               <AccountLink name={one.name} />
             </Noted>
           ),
@@ -48,13 +48,13 @@ export function AccountTable({ organization }: { organization?: string }) {
           Organization:
             !organization &&
             ((one) => (one.organization ? <AccountLink name={one.organization} /> : <None />)),
-          Regions: ({ regions }) => some(regions),
+          Regions: ({ regions }) => <span className="nowrap">{some(regions, 2)}</span>,
           "Events by": (one) => eventsOf(one) || <None />,
           "Listing or queue problem": ({ problem }) => problem || <None />,
         }}
         empty={
           <Empty icon="cloud" title={search ? "No account found" : "No accounts yet"}>
-            {!search && (
+            {!(search || organization) && (
               <>
                 Declare an <code>Account</code> with <code>tradewind apply</code>.
               </>

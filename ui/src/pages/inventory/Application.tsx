@@ -51,7 +51,7 @@ function Site(site: Schema<"Site">) {
   );
   return (
     <Card title={title}>
-      <div className="site">
+      <div className="list site">
         <Table<Part>
           rows={[...site.server_groups, ...site.target_groups, ...site.load_balancers]}
           keyOf={to.resource}
@@ -75,7 +75,8 @@ function Site(site: Schema<"Site">) {
   );
 }
 
-const runs = ({ details }: Part) => details.launch_template ?? details.runtime;
+const runs = ({ details: { launch_template, runtime } }: Part) =>
+  launch_template ? `Launch template ${launch_template}` : runtime;
 
 function traffic({ details, load_balancers }: Part) {
   const through = load_balancers ?? details.load_balancers?.split(" ") ?? [];

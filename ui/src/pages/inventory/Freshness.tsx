@@ -17,7 +17,14 @@ type Kind = Schema<"KindFreshness">;
 const nameOf = ({ kind, api_group }: Kind) => (api_group ? `${kind}.${api_group}` : kind);
 
 function behind({ account, kinds, scopes = 0, stale_scopes }: Schema<"Freshness">) {
-  if (account) return stale_scopes && `${number(stale_scopes)} of ${count(scopes, "scope")}`;
+  if (account)
+    return (
+      stale_scopes && (
+        <span className="nowrap">
+          {number(stale_scopes)} of {count(scopes, "scope")}
+        </span>
+      )
+    );
   return some(kinds.filter(({ freshness }) => freshness !== "live").map(nameOf));
 }
 
@@ -40,7 +47,13 @@ export function Freshness() {
           right={["Resources"]}
           columns={{
             Where: (one) => (
-              <Noted note={one.account ? `Account ${one.account}` : "Cluster"}>
+              <Noted
+                note={
+                  <span className="nowrap">
+                    {one.account ? `Account ${one.account}` : "Cluster"}
+                  </span>
+                }
+              >
                 <Location of={one} />
               </Noted>
             ),

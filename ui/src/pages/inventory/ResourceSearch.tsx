@@ -73,9 +73,10 @@ export function ResourceSearch(fixed: { cluster?: string; account?: string }) {
       <Filters>
         <SearchFilter name="text" label="Search resources" hint="Words, or key=value" />
         <KindFilter />
-        <PlaceFilters {...fixed} />
         <TextFilter name="image" label="Image" />
         <ChoiceFilter name="state" label="Health" choices={STATES} />
+        {isEverywhere && <span className="break" />}
+        <PlaceFilters {...fixed} />
       </Filters>
       {!(query.cluster || fixed.account) && <Gaps account={account} />}
       {image && isEverywhere && <ImageUses image={image} />}

@@ -24,7 +24,6 @@ export function Scopes({ account, scopes }: { account: string; scopes: Scope[] }
   }
   return (
     <>
-      <Reasons stale={scopes.filter(({ reason }) => reason)} />
       <Card title="Resources, and when they were read">
         <Table
           rows={distinct(scopes, "kind")}
@@ -33,6 +32,7 @@ export function Scopes({ account, scopes }: { account: string; scopes: Scope[] }
           empty={<Empty icon="clock" title="It has not been read yet" />}
         />
       </Card>
+      <Reasons stale={scopes.filter(({ reason }) => reason)} />
     </>
   );
 }
@@ -41,7 +41,7 @@ function Cell({ account, scope }: { account: string; scope: Scope }) {
   const { kind, region, resources, observed_at } = scope;
   const href = address(to.account(account), { tab: "resources", kind, region });
   return (
-    <span className="scope">
+    <span className="reading">
       {resources ? (
         <Link className="name" href={href} aria-label={`${resources} of ${kind} in ${region}`}>
           {number(resources)}
