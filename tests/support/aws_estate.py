@@ -73,7 +73,11 @@ class Application:
         self.image = ec2.create_image(InstanceId=self.instance, Name=name)["ImageId"]
         user_data = base64.b64encode(PLANTED.encode()).decode()
         data = {"ImageId": AMI, "InstanceType": "t3.small", "UserData": user_data}
-        made = ec2.create_launch_template(LaunchTemplateName=name, LaunchTemplateData=data)
+        # moto lists only the tags that a template was created with.
+        tags = [{"ResourceType": "launch-template", "Tags": [{"Key": "App", "Value": name}]}]
+        made = ec2.create_launch_template(
+            LaunchTemplateName=name, LaunchTemplateData=data, TagSpecifications=tags
+        )
         self.template = made["LaunchTemplate"]["LaunchTemplateId"]
         self.aws.scaling.create_auto_scaling_group(
             AutoScalingGroupName=self.group,

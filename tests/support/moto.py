@@ -1,5 +1,6 @@
 """moto on loopback, and a connection through which the real aws provider reaches only that."""
 
+import json
 import sys
 import urllib.request
 
@@ -22,8 +23,19 @@ class Moto:
 
     def reset(self):
         self._keys = {}
+        return self._post("reset")
+
+    def keep_tasks_running(self):
+        """Else an ECS task moves on to its next status whenever it is described."""
+        never = {"model_name": "ecs::task", "transition": {"progression": "manual", "times": 10**9}}
+        self._post("state-manager/set-transition", json.dumps(never).encode())
+
+    def _post(self, path, body=b""):
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"{self.url}/moto-api/reset", b"") as answer:
+        headers = {"Content-Type": "application/json"}
+        with direct.open(
+            urllib.request.Request(f"{self.url}/moto-api/{path}", body, headers)
+        ) as answer:
             return answer.status
 
     def client(self, service, region="eu-west-1"):

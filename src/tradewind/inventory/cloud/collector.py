@@ -43,8 +43,8 @@ class Collector:
     # A pattern for the events that may mean a change, as `SOURCE:NAME`: `ec2:RunInstances`.
     events: str = ""
     # The resources that such an event is about, if `items` can make use of their names.
-    # With none, or if the event is not as this expects, all are read.
-    names: Callable[[Item], Iterable[str]] = lambda _: ()
+    # With none, or if the event is not as this expects, all are read. None ignores the event.
+    names: Callable[[Item], Iterable[str] | None] = lambda _: ()
 
     @property
     def group(self) -> str:

@@ -8,8 +8,8 @@ import msgspec
 
 from tradewind.errors import Invalid
 from tradewind.inventory.cloud.collector import Collector, Item, installed
+from tradewind.inventory.cloud.policy.subject import MOST_NAMES
 
-MOST_NAMES = 50
 _NAME = re.compile(r"[ -~]{1,520}")
 _READING = ("Describe", "Get", "List")
 # As in CreateFunction20150331 and UpdateFunctionCode20150331v2.
@@ -44,8 +44,9 @@ def hints_in(body: bytes | str) -> Iterator[Hint]:
         raise Invalid(f"it is not an EventBridge event: {error}") from None
     source = event.source.removeprefix("aws.")
     for one in installed().values():
-        if any(re.fullmatch(one.events, f"{source}:{title}") for title in titles):
-            yield Hint(event.account, event.region, one.kind, _names(one, content))
+        is_concerned = any(re.fullmatch(one.events, f"{source}:{title}") for title in titles)
+        if is_concerned and (names := _names(one, content)) is not None:
+            yield Hint(event.account, event.region, one.kind, names)
 
 
 def _happening(event: _Event) -> tuple[set[str], Item]:
@@ -63,9 +64,11 @@ def _happening(event: _Event) -> tuple[set[str], Item]:
     return {call, *(f"tags:{in_arn or in_id}" for in_arn, in_id in types[:1000])}, content
 
 
-def _names(collector: Collector, content: Item) -> tuple[str, ...]:
+def _names(collector: Collector, content: Item) -> tuple[str, ...] | None:
     try:
-        names = tuple(dict.fromkeys(collector.names(content)))
+        if (found := collector.names(content)) is None:
+            return None
+        names = tuple(dict.fromkeys(found))
         return names if len(names) <= MOST_NAMES and all(map(_NAME.fullmatch, names)) else ()
     except LookupError, TypeError, AttributeError, ValueError, RecursionError:
         return ()

@@ -1,89 +1,13 @@
-"""Load balancers and target groups. Tags and health change with no sign in a listing."""
+"""Load balancers and target groups."""
 
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
-from itertools import batched
 from operator import itemgetter
 from typing import Any
 
-from tradewind.inventory.cloud.collector import Collector, Item, Region
-from tradewind.inventory.cloud.collectors.listings import every, found_by, unless_gone
+from tradewind.inventory.cloud.collector import Collector, Item
+from tradewind.inventory.cloud.collectors import balancer_listings
+from tradewind.inventory.cloud.collectors.listings import found_by
 from tradewind.inventory.cloud.collectors.summaries import balancer_name, each, summary_of
 from tradewind.protocol.surveys import Summary
-
-_TAGS_AT_ONCE = 20
-
-
-@dataclass(frozen=True)
-class _Listing:
-    """AWS refuses a name that is gone, so all are listed, and only the rest is done by name."""
-
-    service: str
-    action: str
-    key: str
-    name: str
-    id: str
-
-    async def __call__(self, region: Region, names: tuple[str, ...]) -> AsyncIterator[Item]:
-        listing = every(region, self.service, self.action, self.key, PageSize=400)
-        items = {one[self.id]: one async for one in listing if not names or one[self.name] in names}
-        for some in batched(items, _TAGS_AT_ONCE, strict=False):
-            for id, tags in (await self._tags(region, some)).items():
-                yield items[id] | {"Tags": tags}
-
-    async def _tags(self, region: Region, ids: Sequence[str]) -> dict[str, list[Item]]:
-        """Of those that still exist. One that does not fails the call for all."""
-        key = "LoadBalancerName" if self.service == "elb" else "ResourceArn"
-        with unless_gone():
-            asked = {f"{key}s": list(ids)}
-            said = every(region, self.service, "describe_tags", "TagDescriptions", **asked)
-            tags = {one[key]: one.get("Tags", []) async for one in said}
-            return {id: tags.get(id, []) for id in ids}
-        singly = [await self._tags(region, [id]) for id in ids] if len(ids) > 1 else []
-        return {id: tags for found in singly for id, tags in found.items()}
-
-
-_balancers = _Listing(
-    "elbv2", "describe_load_balancers", "LoadBalancers", "LoadBalancerName", "LoadBalancerArn"
-)
-_groups = _Listing(
-    "elbv2", "describe_target_groups", "TargetGroups", "TargetGroupName", "TargetGroupArn"
-)
-_classics = _Listing(
-    "elb",
-    "describe_load_balancers",
-    "LoadBalancerDescriptions",
-    "LoadBalancerName",
-    "LoadBalancerName",
-)
-
-
-async def _groups_with_health(region: Region, names: tuple[str, ...]) -> AsyncIterator[Item]:
-    async for item in _groups(region, names):
-        with unless_gone():
-            arn = item["TargetGroupArn"]
-            said = await region.call("elbv2", "describe_target_health", TargetGroupArn=arn)
-            targets = said["TargetHealthDescriptions"]
-            yield item | {
-                "Health": [(one["Target"]["Id"], one["TargetHealth"]["State"]) for one in targets]
-            }
-
-
-async def _classics_with_health(region: Region, names: tuple[str, ...]) -> AsyncIterator[Item]:
-    async for item in _classics(region, names):
-        with unless_gone():
-            name = item["LoadBalancerName"]
-            said = await region.call("elb", "describe_instance_health", LoadBalancerName=name)
-            yield item | {
-                "Health": [(one["InstanceId"], _health(one)) for one in said["InstanceStates"]]
-            }
-
-
-def _health(instance: Item) -> str:
-    """In a target group's words."""
-    if instance["State"] == "InService":
-        return "healthy"
-    return "initial" if "in progress" in instance.get("Description", "") else "unhealthy"
 
 
 def _with_targets(item: Item, **fields: Any) -> Summary:
@@ -102,14 +26,23 @@ def _with_targets(item: Item, **fields: Any) -> Summary:
 
 def _changed_group(content: Item) -> list[str]:
     """A listener's event names its new groups, but not those that it has left."""
-    return [balancer_name(content["requestParameters"]["targetGroupArn"])]
+    asked = content["requestParameters"]
+    return list(map(balancer_name, asked.get("resourceArns") or [asked["targetGroupArn"]]))
+
+
+def _changed_classics(content: Item) -> list[str] | None:
+    """Both generations have calls of the same names, with other arguments."""
+    asked = content["requestParameters"]
+    if "resourceArns" in asked or "loadBalancerArn" in asked or "name" in asked:
+        return None
+    return list(asked.get("loadBalancerNames") or [asked["loadBalancerName"]])
 
 
 LOAD_BALANCER = Collector(
     kind="LoadBalancer",
     service="elasticloadbalancing",
     actions=("elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTags"),
-    items=_balancers,
+    items=balancer_listings.balancers,
     name=itemgetter("LoadBalancerName"),
     summary=lambda item: summary_of(
         item,
@@ -134,7 +67,7 @@ TARGET_GROUP = Collector(
         "elasticloadbalancing:DescribeTags",
         "elasticloadbalancing:DescribeTargetHealth",
     ),
-    items=_groups_with_health,
+    items=balancer_listings.groups_with_health,
     name=itemgetter("TargetGroupName"),
     summary=lambda item: _with_targets(
         item,
@@ -153,7 +86,7 @@ CLASSIC_LOAD_BALANCER = Collector(
     kind="ClassicLoadBalancer",
     service="elasticloadbalancing",
     actions=(*LOAD_BALANCER.actions, "elasticloadbalancing:DescribeInstanceHealth"),
-    items=_classics_with_health,
+    items=balancer_listings.classics_with_health,
     name=itemgetter("LoadBalancerName"),
     summary=lambda item: _with_targets(
         item,
@@ -167,5 +100,5 @@ CLASSIC_LOAD_BALANCER = Collector(
     ),
     events=r"elasticloadbalancing:(\w+LoadBalancer(Listeners|(To|From)Subnets)?"
     "|ConfigureHealthCheck|(Add|Remove)Tags)",
-    names=found_by(r"'loadBalancerName': '([\w-]+)'"),
+    names=_changed_classics,
 )

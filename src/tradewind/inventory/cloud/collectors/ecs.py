@@ -74,10 +74,11 @@ def _service_of(task: Item) -> str:
     return name if kind == "service" else ""
 
 
-def _changed_services(content: Item) -> list[str]:
-    if service := _service_of(content):
-        return [f"{tail(content['clusterArn'])}/{service}"]
-    return _service_arns(content)
+def _changed_services(content: Item) -> list[str] | None:
+    if "taskArn" not in content:
+        return _service_arns(content)
+    service = _service_of(content)
+    return [f"{tail(content['clusterArn'])}/{service}"] if service else None
 
 
 CLUSTER = Collector(
@@ -114,7 +115,7 @@ TASK = Collector(
     name=lambda item: f"{tail(item['clusterArn'])}/{tail(item['taskArn'])}",
     summary=_task,
     events="ecs:((Run|Start|Stop)Task|ECS Task State Change|tags:task)",
-    names=found_by(r":task/([\w-]+/[\w-]+)'"),
+    names=found_by(r":task/([\w-]+/[0-9a-f-]{32,36})'"),
 )
 TASK_DEFINITION = Collector(
     kind="TaskDefinition",
@@ -134,4 +135,5 @@ TASK_DEFINITION = Collector(
     ),
     detail=_with_definition,
     events="ecs:((Register|Deregister)TaskDefinition|tags:task-definition)",
+    names=found_by(r":task-definition/([\w-]+:[0-9]+)'"),
 )

@@ -34,11 +34,14 @@ def in_clusters(noun: str, field: str, gone: tuple[str, ...]) -> Items:
     return items
 
 
-async def definitions(region: Region, _: tuple[str, ...]) -> AsyncIterator[Item]:
-    async for arn in every(
-        region, "ecs", "list_task_definitions", "taskDefinitionArns", maxResults=100
-    ):
-        yield {"taskDefinitionArn": arn}
+async def definitions(region: Region, names: tuple[str, ...]) -> AsyncIterator[Item]:
+    families = {name.partition(":")[0] for name in names}
+    for only in [{"familyPrefix": family} for family in families] or [{}]:
+        async for arn in every(
+            region, "ecs", "list_task_definitions", "taskDefinitionArns", maxResults=100, **only
+        ):
+            if not names or tail(arn) in names:
+                yield {"taskDefinitionArn": arn}
 
 
 async def _arns(region: Region, noun: str, **where: str) -> list[str]:

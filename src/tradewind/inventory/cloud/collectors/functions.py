@@ -1,10 +1,20 @@
 """Lambda's functions."""
 
+from collections.abc import AsyncIterator
 from operator import itemgetter
 
 from tradewind.inventory.cloud.collector import Collector, Item, Region
-from tradewind.inventory.cloud.collectors.listings import listed, tagged
+from tradewind.inventory.cloud.collectors.listings import every, found_by, tagged, unless_gone
 from tradewind.inventory.cloud.collectors.summaries import summary_of, tail
+
+
+async def _functions(region: Region, names: tuple[str, ...]) -> AsyncIterator[Item]:
+    for name in names:
+        with unless_gone():
+            yield (await region.call("lambda", "get_function", FunctionName=name))["Configuration"]
+    if not names:
+        async for item in every(region, "lambda", "list_functions", "Functions", MaxItems=50):
+            yield item
 
 
 async def _with_image(region: Region, item: Item) -> Item:
@@ -19,11 +29,7 @@ FUNCTION = Collector(
     kind="Function",
     service="lambda",
     actions=("lambda:ListFunctions", "lambda:GetFunction", "tag:GetResources"),
-    items=tagged(
-        listed("lambda", "list_functions", "Functions", MaxItems=50),
-        "lambda:function",
-        "FunctionArn",
-    ),
+    items=tagged(_functions, "lambda:function", "FunctionArn"),
     name=itemgetter("FunctionName"),
     summary=lambda item: summary_of(
         item,
@@ -40,4 +46,5 @@ FUNCTION = Collector(
     ),
     detail=_with_image,
     events="lambda:((Create|Delete)Function|UpdateFunction(Code|Configuration)|tags:function)",
+    names=found_by(r"(?:'functionName': '(?=[\w-]+')|:function:)([\w-]{1,64})"),
 )

@@ -9,6 +9,7 @@ from tradewind.connections.aws import Refused
 from tradewind.inventory.cloud.collector import Item, Region
 
 type Items = Callable[[Region, tuple[str, ...]], AsyncIterator[Item]]
+_TAGGED_AT_ONCE = 100
 
 
 async def every(
@@ -44,13 +45,11 @@ def tagged(items: Items, resource_type: str, arn: str) -> Items:
         # Before the tags, which are not asked for if there is nothing to bear them.
         if not (found := [item async for item in items(region, names)]):
             return
+        asked: Item = {"ResourceTypeFilters": [resource_type], "ResourcesPerPage": _TAGGED_AT_ONCE}
+        if names and len(found) <= _TAGGED_AT_ONCE:
+            asked = {"ResourceARNList": [item[arn] for item in found]}
         mappings = every(
-            region,
-            "resourcegroupstaggingapi",
-            "get_resources",
-            "ResourceTagMappingList",
-            ResourceTypeFilters=[resource_type],
-            ResourcesPerPage=100,
+            region, "resourcegroupstaggingapi", "get_resources", "ResourceTagMappingList", **asked
         )
         tags = {one["ResourceARN"]: one.get("Tags", []) async for one in mappings}
         for item in found:
