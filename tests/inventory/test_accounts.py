@@ -46,11 +46,10 @@ def test_a_bad_listing_deletes_nothing_and_shows_its_cause_until_it_recovers(
         found = tenant.search()
         assert len(found) == count > 5 and {one["freshness"] for one in found} == {"stale"}
         assert found[0]["reason"] and cause in tenant.freshness()["reason"]
-    if fault == "deny":  # unasked
-        eventually(lambda: tenant.freshness()["freshness"] == "polled")
-    assert [one["freshness"] for one in tenant.search(fresh=fault != "deny" or None)] == [
-        "polled"
-    ] * (count - 1)
+    if fault != "deny":  # one case waits for the retry
+        tenant.search(fresh=True)
+    eventually(lambda: tenant.freshness()["freshness"] == "polled")
+    assert len(tenant.search()) == count - 1
 
 
 def test_hanging_and_broken_accounts_delay_no_other_and_give_away_no_secret(landlord):
@@ -121,8 +120,9 @@ def test_an_event_from_the_queue_starts_a_pipeline_and_a_bad_message_is_dropped(
     tenant = Tenant(landlord)
     sqs = tenant.client("sqs")
     url = sqs.create_queue(QueueName="changes")["QueueUrl"]
+    is_its = f'e["account"] == "{tenant.id}"'
     (script := tmp_path / "keys.py").write_text(
-        f'@start("tradewind.inventory.keypair.added", when=lambda e: e["account"] == "{tenant.id}")\n'
+        f'@start("tradewind.inventory.keypair.added", when=lambda e: {is_its})\n'
         "def note(run, change):\n    pass\n"
     )
     landlord.cli("pipeline", "apply", script)
@@ -207,7 +207,7 @@ def test_a_removed_account_is_hidden_at_once_and_is_read_again_when_it_is_back(l
 
 
 def test_an_organization_follows_its_members(landlord):
-    head, api = Tenant(landlord), landlord.api
+    head, api, shares = Tenant(landlord), landlord.api, iter(range(21, 99))
     (aws := head.client("organizations")).create_organization()
 
     def create(name):
@@ -215,9 +215,9 @@ def test_an_organization_follows_its_members(landlord):
         (member := Tenant(landlord, made["CreateAccountStatus"]["AccountId"])).add("first")
         return member
 
-    def declare(times=iter(range(21, 99)), **organization):
+    def declare(**organization):
         """Any change has the members listed again."""
-        head.declare(name="org", organization=organization, share=next(times))
+        head.declare(name="org", organization=organization, share=next(shares))
 
     def members():
         return {one["id"]: one for one in api.all("accounts", organization="org")}

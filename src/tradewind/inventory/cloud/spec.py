@@ -11,6 +11,7 @@ from tradewind.documents.models import Document
 
 _ROLE_NAME = r"[\w+=,.@/-]{1,512}"
 _AccountId = Annotated[str, shaped(r"[0-9]{12}", "an account's 12 digits")]
+_Region = Annotated[RegionName, shaped(r".*[0-9]", "a region like eu-west-1, not a zone")]
 SHORTEST_MAX_AGE, LONGEST_MAX_AGE = "1m", "7d"
 
 
@@ -43,11 +44,11 @@ class Account(Document):
     external_id: str | None = Field(
         None, repr=False, min_length=2, max_length=1224, pattern=r"^[\w+=,.@:/-]+$"
     )
-    regions: list[RegionName] = Field(min_length=1, max_length=50)
+    regions: list[_Region] = Field(min_length=1, max_length=50)
     # One of the type aws, whose credentials assume the role. By default the server's own do.
     connection: Name | None = None
     # Then the role lists the members, and each of those is read.
-    organization: Organization | None = None
+    organization: Organization | None = Field(None, exclude_if=lambda given: given is None)
     # By default, all that are installed.
     kinds: list[Name] | None = Field(None, min_length=1, max_length=200)
     max_age: Duration = "60m"
@@ -60,6 +61,14 @@ class Account(Document):
         least, most = map(durations.seconds, (SHORTEST_MAX_AGE, LONGEST_MAX_AGE))
         if not least <= durations.seconds(self.max_age) <= most:
             raise ValueError(f"`maxAge` must be from {SHORTEST_MAX_AGE} to {LONGEST_MAX_AGE}")
+        return self
+
+    @model_validator(mode="after")
+    def _is_not_ambiguous(self) -> Self:
+        if "organization" in self.model_fields_set and not self.organization:
+            raise ValueError("`organization` is empty; write `organization: {}`, or leave it out")
+        if len(self.name) == len(self.id) and self.name.isdecimal() and self.name != self.id:
+            raise ValueError(f"the name {self.name} would be taken for another account's id")
         return self
 
     @property

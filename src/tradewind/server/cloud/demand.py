@@ -42,6 +42,8 @@ def scopes_in(connection: sa.Connection, place: Place) -> list[int]:
 
 def _is_laid_out(connection: sa.Connection, place: Place) -> bool:
     """Not while an organization that has just been applied may yet bring scopes to this place."""
+    if place.cluster:
+        return True
     is_bare = accounts.c.is_read & ~sa.exists().where(scopes.c.account == accounts.c.id, _IS_READ)
     if place.account:
         is_it = (accounts.c.name == place.account) | (accounts.c.id == place.account)
@@ -75,9 +77,7 @@ class Demand:
         """Or a live read of a new organization would find nothing to read, and say so at once."""
         with suppress(TimeoutError):
             async with asyncio.timeout(LAYOUT_SECONDS):
-                while not (
-                    place.cluster or await persistently_read(self._database, _is_laid_out, place)
-                ):
+                while not await persistently_read(self._database, _is_laid_out, place):
                     await asyncio.sleep(0.2)
 
     async def read_afresh(self, scope_ids: Collection[int]) -> None:
