@@ -2,15 +2,16 @@
 
 The model, which is our own and is not fitted to any real estate:
 
-- 1,500 accounts, 5 regions, 14 kinds. A read is one call, or more as `KINDS` says. Each is of the
-  whole scope. A call takes 0.1 to 0.3 s, and is refused past AWS's published limits.
+- 1,500 accounts, 5 regions, 14 kinds. A read is one call, or more as `KINDS` says. One of named
+  resources takes at most two, and one for each name. A call takes 0.1 to 0.3 s, and is refused
+  past AWS's published limits.
 - 5 changes a second in all, or 288 in an account in a day. `skewed`: by Zipf's law over the
   scopes. `uniform`: any scope alike. `bursty`: any scope alike, in bursts of 1 to 39 changes that
   are 6 s apart on average.
 - One change in ten shows in AWS's answers only after a lag, of 1 s on average. One in 500 takes
   up to 20 s.
-- An event takes 0.7 s at the median and 1.8 s at p99, and 1% are lost. Half of them also point
-  at a neighbouring scope in which nothing has changed.
+- An event takes 0.7 s at the median and 1.8 s at p99, and 1% are lost. Four in five name the
+  resource, of ten in the scope. Half also point at a neighbouring scope where nothing has changed.
 - A change is seen when a read ends that began after it showed.
 """
 
@@ -24,9 +25,11 @@ from typing import NamedTuple
 from tradewind.inventory.cloud.policy.budgets import Api, Budgets, limit_of
 from tradewind.inventory.cloud.policy.scheduler import Outcome, Read, Scheduler
 from tradewind.inventory.cloud.policy.subject import Subject
+from tradewind.inventory.cloud.spec import Account
 from tradewind.server.cloud.collecting import PAUSE_SECONDS
 
-REGIONS, MAX_AGE, SHARE, LOST, POLL_SECONDS = 5, 3600, 0.2, 0.01, 30
+REGIONS, MAX_AGE, LOST, POLL_SECONDS = 5, 3600, 0.01, 30
+SHARE = Account.model_fields["share"].default / 100
 # A service, the share of its scopes whose read takes more than one call, and the most calls.
 KINDS = [
     *[("ec2", 0.02, 5)] * 7,
@@ -45,6 +48,8 @@ class Change(NamedTuple):
     shows_at: float
     # Infinity if its event is lost.
     told_at: float
+    name: str
+    is_named: bool
 
 
 class Estate:
@@ -75,7 +80,8 @@ class Estate:
                     chance.uniform(0, 20) if luck < 0.002 else chance.expovariate(1) * (luck < 0.1)
                 )
                 delay = inf if chance.random() < LOST else chance.lognormvariate(log(0.7), 0.4)
-                found.append(Change(at, scope, at + lag, at + delay))
+                name, is_named = str(chance.randrange(10)), chance.random() < 0.8
+                found.append(Change(at, scope, at + lag, at + delay, name, is_named))
                 at += chance.expovariate(1 / 6)
         return sorted(found)
 
@@ -143,8 +149,8 @@ class Run:
 
     def play(self, changes: list[Change], seconds: float, *, events: bool) -> Run:
         policy, calls, coming = self._policy, self._calls, deque(changes)
-        hints = [(one.told_at, one.scope) for one in changes if events]
-        told = deque(sorted(hints + [(at, scope ^ 1) for at, scope in hints[::2]]))
+        hints = [(one.told_at, one.scope, (one.name,) * one.is_named) for one in changes if events]
+        told = deque(sorted(hints + [(at, scope ^ 1, ()) for at, scope, _ in hints[::2]]))
         now = 0.0
         while now < seconds:
             while coming and coming[0].at <= now:
@@ -153,16 +159,19 @@ class Run:
                 at, _, read, left, is_booked = heappop(calls)
                 self._go_on(read, left, at, is_booked)
             while told and told[0][0] <= now:
-                at, scope = told.popleft()
-                policy.hint(scope, (), at)
+                at, scope, names = told.popleft()
+                policy.hint(scope, names, at)
             for read in policy.take(now):
-                self._go_on(read, self._estate.costs[read.subject.id], now, False)
+                self._go_on(read, self._cost(read), now, False)
             soonest = min(
                 policy.next_at(), calls[0][0] if calls else inf, told[0][0] if told else inf
             )
             now = max(now + PAUSE_SECONDS, min(soonest, seconds))
         self.oldest = max(self.oldest, seconds - min(self._observed_at))
         return self
+
+    def _cost(self, read: Read) -> int:
+        return min(self._estate.costs[read.subject.id], 2 + len(read.names) if read.names else inf)
 
     def _go_on(self, read: Read, left: int, now: float, is_booked: bool) -> None:
         if not left:
@@ -185,12 +194,13 @@ class Run:
     def _end(self, read: Read, now: float) -> None:
         scope, known = read.subject.id, len(self.seen_at)
         for change in self._unseen.pop(scope, ()):
-            if change.shows_at <= read.began_at:
+            if change.shows_at <= read.began_at and (not read.names or change.name in read.names):
                 self.seen_at[change] = now
             else:
                 self._unseen[scope].append(change)
         if now >= self._warm:
             self.oldest = max(self.oldest, now - self._observed_at[scope])
-        self._observed_at[scope] = read.began_at
-        outcome = Outcome(self._estate.costs[scope], has_changed=len(self.seen_at) > known)
+        if not read.names:
+            self._observed_at[scope] = read.began_at
+        outcome = Outcome(self._cost(read), has_changed=len(self.seen_at) > known)
         self._policy.finish(read, outcome, now)

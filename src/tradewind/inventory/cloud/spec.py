@@ -53,7 +53,7 @@ class Account(Document):
     kinds: list[Name] | None = Field(None, min_length=1, max_length=200)
     max_age: Duration = "60m"
     # Of AWS's rate limits.
-    share: Annotated[Percent, Field(ge=1)] = 20
+    share: Annotated[Percent, Field(ge=1)] = 30
     events: Events = Events()
 
     @model_validator(mode="after")

@@ -20,6 +20,7 @@ LIMITS = {
     "lambda": Limit(15, 15),
     "acm": Limit(8, 8, is_per_action=True),
     "resourcegroupstaggingapi": Limit(15, 15),
+    "sqs": Limit(3000, 3000),  # a standard queue has none
     "sts": Limit(600, 600),
 }
 USUAL_LIMIT = Limit(20, 10)
