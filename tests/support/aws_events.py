@@ -96,6 +96,10 @@ MAPPED = [
         {"TargetGroup": []},
     ),
     (call(_ELB, "AddTags", {"resourceArns": [_BALANCER]}), {"LoadBalancer": ["front"]}),
+    (
+        call(_ELB, "AddTags", {"resourceArns": [_BALANCER.replace("app", "net")]}),
+        {"LoadBalancer": ["net/front"]},
+    ),
     (call(_ELB, "AddTags", {"resourceArns": [_GROUP]}), {"TargetGroup": ["web"]}),
     (call(_ELB, "AddTags", {"loadBalancerNames": ["old"]}), {"ClassicLoadBalancer": ["old"]}),
     (

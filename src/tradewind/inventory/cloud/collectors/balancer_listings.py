@@ -6,6 +6,7 @@ from itertools import batched
 
 from tradewind.inventory.cloud.collector import Item, Region
 from tradewind.inventory.cloud.collectors.listings import every, unless_gone
+from tradewind.inventory.cloud.collectors.summaries import balancer_name
 
 _TAGS_AT_ONCE = 20
 
@@ -17,13 +18,14 @@ class _Listing:
     service: str
     action: str
     key: str
-    name: str
     id: str
 
     async def __call__(self, region: Region, names: tuple[str, ...]) -> AsyncIterator[Item]:
         listing = every(region, self.service, self.action, self.key, PageSize=400)
-        items = {one[self.id]: one async for one in listing if not names or one[self.name] in names}
-        for some in batched(items, _TAGS_AT_ONCE, strict=False):
+        items = {one[self.id]: one async for one in listing}
+        # A classic one's id is its name.
+        wanted = [id for id in items if not names or (balancer_name(id) or id) in names]
+        for some in batched(wanted, _TAGS_AT_ONCE, strict=False):
             for id, tags in (await self._tags(region, some)).items():
                 yield items[id] | {"Tags": tags}
 
@@ -39,18 +41,10 @@ class _Listing:
         return {id: tags for found in singly for id, tags in found.items()}
 
 
-balancers = _Listing(
-    "elbv2", "describe_load_balancers", "LoadBalancers", "LoadBalancerName", "LoadBalancerArn"
-)
-_groups = _Listing(
-    "elbv2", "describe_target_groups", "TargetGroups", "TargetGroupName", "TargetGroupArn"
-)
+balancers = _Listing("elbv2", "describe_load_balancers", "LoadBalancers", "LoadBalancerArn")
+_groups = _Listing("elbv2", "describe_target_groups", "TargetGroups", "TargetGroupArn")
 _classics = _Listing(
-    "elb",
-    "describe_load_balancers",
-    "LoadBalancerDescriptions",
-    "LoadBalancerName",
-    "LoadBalancerName",
+    "elb", "describe_load_balancers", "LoadBalancerDescriptions", "LoadBalancerName"
 )
 
 

@@ -43,7 +43,7 @@ LOAD_BALANCER = Collector(
     service="elasticloadbalancing",
     actions=("elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTags"),
     items=balancer_listings.balancers,
-    name=itemgetter("LoadBalancerName"),
+    name=lambda item: balancer_name(item["LoadBalancerArn"]),
     summary=lambda item: summary_of(
         item,
         created=item.get("CreatedTime"),
@@ -57,7 +57,7 @@ LOAD_BALANCER = Collector(
     ),
     events="elasticloadbalancing:((Create|Delete)LoadBalancer|Set(Subnets|SecurityGroups)"
     "|tags:loadbalancer)",
-    names=found_by(r":loadbalancer/\w+/([\w-]+)/"),
+    names=found_by(r":loadbalancer/(?:app/)?([\w/-]+)/\w+'"),
 )
 TARGET_GROUP = Collector(
     kind="TargetGroup",

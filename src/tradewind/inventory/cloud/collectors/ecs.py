@@ -28,19 +28,16 @@ async def _with_containers(region: Region, item: Item) -> Item:
 
 def _service(item: Item) -> Summary:
     running, desired = item.get("runningCount", 0), item.get("desiredCount", 0)
-    rollouts = each("rolloutState", item.get("deployments"))
     # After a rollback, the deployment that failed is listed beside the one that undoes it.
-    state = "healthy" if running == desired else "progressing"
-    if "IN_PROGRESS" in rollouts:
-        state = "progressing"
-    elif rollouts[:1] == ["FAILED"]:
-        state = "failed"
+    current = [one for one in item.get("deployments", ()) if one.get("status") == "PRIMARY"]
+    rollout = each("rolloutState", current)
+    state = "progressing" if running != desired or "IN_PROGRESS" in rollout else "healthy"
     balancers = item.get("loadBalancers")
     return summary_of(
         item,
         created=item.get("createdAt"),
         status=item.get("status", ""),
-        state=state,
+        state="failed" if "FAILED" in rollout else state,
         ready=f"{running}/{desired}",
         server_group=item["serviceName"],
         images=each("image", item.get("containers")),

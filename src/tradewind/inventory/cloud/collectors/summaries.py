@@ -71,8 +71,8 @@ def tail(arn: str) -> str:
 
 
 def balancer_name(arn: str) -> str:
-    """Of a load balancer or a target group."""
-    return arn.split("/")[-2]
+    """Or a target group's. Balancers of different types may share a name, so two have a prefix."""
+    return "/".join(arn.split("/")[1:-1]).removeprefix("app/")
 
 
 def _text(value: object) -> str:
