@@ -1,18 +1,12 @@
 """Accounts in moto that run an application, and are read through the real collectors."""
 
-import botocore.session
-
 SHOP, LAB, LOCKED = "111111111111", "222222222222", "333333333333"
 EU, US = "eu-west-1", "us-east-1"
 AMI = "ami-12c6146b"
 
 
 def clients(moto, account_id, region):
-    role = f"arn:aws:iam::{account_id}:role/builder"
-    given = moto.client("sts").assume_role(RoleArn=role, RoleSessionName="test")["Credentials"]
-    session = botocore.session.Session()
-    session.set_credentials(given["AccessKeyId"], given["SecretAccessKey"], given["SessionToken"])
-    return lambda service: session.create_client(service, region, endpoint_url=moto.url)
+    return lambda service: moto.client_in(account_id, service, region)
 
 
 def account(name, account_id, **spec):

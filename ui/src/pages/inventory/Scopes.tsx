@@ -41,7 +41,7 @@ function Cell({ account, scope }: { account: string; scope: Scope }) {
   const { kind, region, resources, observed_at } = scope;
   const href = address(to.account(account), { tab: "resources", kind, region });
   return (
-    <span className="reading">
+    <span className="scope">
       {resources ? (
         <Link className="name" href={href} aria-label={`${resources} of ${kind} in ${region}`}>
           {number(resources)}
