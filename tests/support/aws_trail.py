@@ -35,15 +35,21 @@ class Trail:
         ]
 
     def deliver(self, sqs, queue):
-        """moto's forwarding to another account's bus loses the sender, so this goes by queues."""
+        """moto drops an event's account, at a queue or another bus, so this puts it back."""
+        sender = {"account": self._estate.account}
         sent, self._sent = self._sent, []
         for start in range(0, len(sent), 10):
             self._events.put_events(Entries=[*map(aws_events.entry, sent[start : start + 10])])
         asked = {"QueueUrl": self._queue, "MaxNumberOfMessages": 10, "VisibilityTimeout": 3600}
         while messages := self._sqs.receive_message(**asked).get("Messages"):
-            entries = [{"Id": one["MessageId"], "MessageBody": one["Body"]} for one in messages]
+            entries = [
+                {
+                    "Id": one["MessageId"],
+                    "MessageBody": json.dumps(json.loads(one["Body"]) | sender),
+                }
+                for one in messages
+            ]
             sqs.send_message_batch(QueueUrl=queue, Entries=entries)
-        return len(sent)
 
     def _note_arguments(self, params, context, **_):
         context["asked"] = _in_camel_case(params)
