@@ -10,6 +10,7 @@ from typing import Any
 from aiobotocore.config import AioConfig
 
 from tradewind.connections.aws import Account
+from tradewind.inventory.cloud.reader.parsers import Parsers
 
 _signer = ContextVar[Any]("signer", default=None)
 # With no limit on connections, since those of a slow account would hold up the others.
@@ -28,7 +29,7 @@ class Clients(Account):
         session = super()._new_session()
         session.set_default_client_config(session.get_default_client_config().merge(_CONFIG))
         session.register("before-call", _sign_as_asked)
-        session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_time)
+        session.register_component("response_parser_factory", Parsers(timestamp_parser=_time))
         return session
 
 
