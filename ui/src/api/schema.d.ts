@@ -2244,7 +2244,7 @@ export interface components {
             maxAge?: string;
             /**
              * Share
-             * @default 20
+             * @default 30
              */
             share?: number;
             /** @default {} */
