@@ -66,10 +66,7 @@ class _Reader:
         ours, theirs = socket.socketpair()
         with theirs:
             command = (sys.executable, "-P", "-m", "tradewind.inventory.cloud.reader")
-            # In a session of its own, Ctrl-C does not reach it. It ends when the socket closes.
-            process = await asyncio.create_subprocess_exec(
-                *command, stdin=theirs.fileno(), start_new_session=True
-            )
+            process = await asyncio.create_subprocess_exec(*command, stdin=theirs.fileno())
         incoming, outgoing = await asyncio.open_connection(sock=ours)
         self._listening = asyncio.create_task(self._listen(process, incoming, outgoing))
         return outgoing

@@ -56,6 +56,8 @@ async def _serve() -> None:
 
 
 if __name__ == "__main__":
+    # Out of Ctrl-C's reach. Not in a session of its own, where Linux may ignore its niceness.
+    os.setpgid(0, 0)
     os.nice(10)
     logging.disable()  # botocore's messages quote answers
     open_files.raise_limit()
