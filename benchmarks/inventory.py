@@ -16,6 +16,7 @@ from statistics import fmean, quantiles
 from typing import Any
 
 from inventory_model import MAX_AGE, POLL_SECONDS, Change, Estate, Poller, Run, Tradewind
+from inventory_sweep import measure
 
 WARM, JUDGED_UNTIL, END = 4 * 3600, 6 * 3600, 7 * 3600 + 60
 PATTERNS = ("skewed", "uniform", "bursty")
@@ -104,8 +105,6 @@ def main() -> None:
     options = parser.parse_args()
     found = in_virtual_time(options.accounts, options.seed)
     if not options.only_virtual:
-        from inventory_sweep import measure
-
         found["cold_sweep"] = measure(options.accounts)
     print(json.dumps(found))
 

@@ -62,6 +62,14 @@ class Sweep(Bench):
         await asyncio.sleep(0.5)
         return (await self.deploy(["app"], self.size))[1]
 
+    async def rollout_alone(self) -> float:
+        """With the readers stopped. The machine's speed wanders too much to compare with before."""
+        with ExitStack() as stopped:
+            for reader in self.processes()["readers"]:
+                reader.suspend()
+                stopped.callback(reader.resume)
+            return await self.rollout()
+
     async def event(self) -> float | None:
         """Launches an instance in a region that has been read, and waits until it is shown."""
         is_read = (scopes.c.kind == "Instance") & scopes.c.observed_at.is_not(None)
@@ -113,15 +121,19 @@ class Sweep(Bench):
     async def sweep(self) -> list[Any]:
         """Returns the calls that it made in the sample of accounts."""
         before, started, rollouts, events = self.cpu(), time.perf_counter(), [], []
+        alone = []
         await self.declare()
         sweeping = asyncio.create_task(self.until_swept(started))
         while not (await asyncio.wait([sweeping], timeout=PAUSE_SECONDS))[0]:
             rollouts.append(await self.rollout())
             events.append(await self.event())
+            if len(rollouts) % 3 == 1:
+                alone.append(await self.rollout_alone())
         await sweeping
         self.note("cpu_s", {name: round(one, 1) for name, one in (self.cpu() - before).items()})
         self.note("calls", sum(self.ask_stub("calls").values()))
         self.note_each("rollout_during_s", rollouts)
+        self.note_each("rollout_with_readers_stopped_s", alone)
         self.note_each("event_during_s", events)
         return self.ask_stub("sample")
 

@@ -44,6 +44,8 @@ from tradewind.storage.retrying import persistently_read
 ANSWER_SECONDS, PING_SECONDS, RELAY_SECONDS = 150, 10, 10
 SOURCES_AT_ONCE = 16
 ALONE_SECONDS = 2
+# After an assignment, its reports and the next wave are about to come.
+HUSH_SECONDS = 0.4
 
 
 class Hub:
@@ -51,7 +53,8 @@ class Hub:
         self.sessions: dict[int, Session] = {}
         self.teller = Teller(database, key)
         self.recorder = Recorder(database, replica, self.teller)
-        self.filer = Filer(database, replica, lambda: self.teller.backlog or self.recorder.backlog)
+        self.filer = Filer(database, replica, self._is_delivering)
+        self._assigned_at = 0.0
         # Then the clusters are cut off, and have not left.
         self.is_stopping = False
         self._database = database
@@ -68,6 +71,10 @@ class Hub:
             self.teller.run(), self.recorder.run(), self.filer.run(), self._shed_when_alone()
         )
 
+    def _is_delivering(self) -> bool:
+        is_hushed = time.monotonic() < self._assigned_at + HUSH_SECONDS
+        return bool(is_hushed or self.teller.backlog or self.recorder.backlog)
+
     async def _shed_when_alone(self) -> None:
         """Without the database we can tell our agents nothing, and another replica might."""
         while self._database.is_shared:
@@ -76,8 +83,10 @@ class Hub:
                 self._dismiss_all("the server has lost its database")
 
     def hear(self, signals: set[Hashable]) -> None:
+        now = time.monotonic()
         for signal in signals:
             if type(signal) is Reassigned:
+                self._assigned_at = now
                 if session := self.sessions.get(signal.cluster_id):
                     self.teller.note(session, signal.service)
             else:
