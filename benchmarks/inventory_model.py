@@ -12,6 +12,7 @@ The model, which is our own and is not fitted to any real estate:
   up to 20 s.
 - An event takes 0.7 s at the median and 1.8 s at p99, and 1% are lost. Four in five name the
   resource, of ten in the scope. Half also point at a neighbouring scope where nothing has changed.
+- A quarter of the changes leave their resource `progressing` for a minute.
 - A change is seen when a read ends that began after it showed.
 """
 
@@ -142,6 +143,7 @@ class Run:
         self._calls: list[tuple[float, int, Read, int, bool]] = []
         self._tokens: dict[Api, tuple[float, float]] = {}
         self._unseen = defaultdict[int, list[Change]](list)
+        self._settling = defaultdict[int, list[Change]](list)
         self._observed_at = [0.0] * len(estate.apis)
         self.seen_at: dict[Change, float] = {}
         self.calls = self.throttled = 0
@@ -196,11 +198,15 @@ class Run:
         for change in self._unseen.pop(scope, ()):
             if change.shows_at <= read.began_at and (not read.names or change.name in read.names):
                 self.seen_at[change] = now
+                self._settling[scope] += [change] * (self._chance.random() < 0.25)
             else:
                 self._unseen[scope].append(change)
         if now >= self._warm:
             self.oldest = max(self.oldest, now - self._observed_at[scope])
         if not read.names:
             self._observed_at[scope] = read.began_at
-        outcome = Outcome(self._cost(read), has_changed=len(self.seen_at) > known)
+        if unsettled := [one for one in self._settling.pop(scope, ()) if one.at + 60 > now]:
+            self._settling[scope] = unsettled
+        settling = sorted({one.name for one in unsettled})
+        outcome = Outcome(self._cost(read), False, len(self.seen_at) > known, settling)
         self._policy.finish(read, outcome, now)

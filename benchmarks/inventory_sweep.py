@@ -31,7 +31,7 @@ from tradewind.sandbox.postgres import postgres
 from tradewind.sandbox.processes import free_ports
 from tradewind.sandbox.simulator import Behaviour, Simulator, simulate
 
-TARGETS = {"sweep_s": 600, "peak_mb": 1500}
+TARGETS = {"sweep_s": 600, "peak_mb": 1500, "rollout_ratio": 1.25}
 CLUSTERS, SAMPLES, PAUSE_SECONDS, IDLE_SECONDS, LONGEST_SECONDS = 1000, 5, 10, 20, 1800
 SECRET = "the-benchmark-webhook"
 
@@ -134,6 +134,7 @@ class Sweep(Bench):
         self.note("calls", sum(self.ask_stub("calls").values()))
         self.note_each("rollout_during_s", rollouts)
         self.note_each("rollout_with_readers_stopped_s", alone)
+        self.note("rollout_ratio", median(rollouts) / median(alone))
         self.note_each("event_during_s", events)
         return self.ask_stub("sample")
 

@@ -143,7 +143,7 @@ async def read(front):
     async def read(kind, *names, held=None):
         """The digest of each that is new or has changed, and 0 for each that is gone."""
         region = BudgetedRegion(roles, budgets, access, "eu-west-1")
-        answer = await compare(installed()[kind], region, names, held or {})
+        answer = await compare(installed()[kind], region, names, held or {}, [])
         return {name: digest for name, _, digest in answer.news}
 
     yield read

@@ -70,7 +70,7 @@ def test_nothing_starves_and_the_same_calls_give_the_same_reads(actions, broken,
             if seconds > 2 and (verb == "want" or (verb == "hint" and scope not in broken)):
                 assert world.times(scope, asked_at)[0] <= 2
             in_lane = Counter(read.subject.lane for _, _, read, _ in world.ending)
-            assert max(in_lane.values(), default=0) <= 2 * AT_ONCE_IN_A_LANE
+            assert max(in_lane.values(), default=0) <= sum(AT_ONCE_IN_A_LANE.values())
         world.run(400)
         return [[0, *world.times(scope), world.now] for scope in range(12)]
 
@@ -133,8 +133,44 @@ def test_what_changes_often_is_swept_more_often():
 
 
 def test_what_is_settling_is_looked_at_less_and_less():
-    world = resting(lambda read: (0.2, Outcome(1, False, read.began_at < 1, is_settling=True)))
+    world = resting(lambda read: (0.2, Outcome(1, False, read.began_at < 1, settling=["a"])))
     assert world.run(110).times(0) == [0, 15, 30, 45, 67.5, 101.25]
+
+
+def test_what_is_settling_in_a_large_scope_is_read_by_name():
+    def answer(read):
+        is_unsettled = "a" in read.names and read.began_at < 60
+        return 0.2, Outcome(1, False, read.began_at == 10.25, ["a"] * is_unsettled, size=500)
+
+    world = resting(answer)
+    world.scheduler.hint(0, ["a"], 10)
+    assert world.run(110).times(0, 10) == [0.25, 3, 18, 30, 45, 67.38]
+    assert {read.names for read in world.began[0][1:]} == {("a",)}
+
+
+def test_a_long_read_of_much_that_is_settling_is_not_repeated_at_once():
+    many = list(map(str, range(100)))
+    world = resting(
+        lambda read: (
+            (100, Outcome(300, False, True, many)) if not read.subject.id else (0.2, Outcome(1))
+        )
+    )
+    assert len(world.run(1000).times(0)) <= 3
+
+
+def test_events_starve_no_other_scope_of_their_region():
+    world = World(12, lambda read: (2 + read.subject.id / 7, Outcome(1)), max_age=120)
+    for _ in range(400):
+        for scope in range(8):
+            world.scheduler.hint(scope, (), world.now)
+        world.run(1)
+    assert max(b - a for a, b in pairwise([*world.times(11), 400])) <= 120
+
+
+def test_an_event_does_not_undo_the_backing_off():
+    world = World(1, lambda read: (0, Outcome(1, has_failed=True)))
+    world.scheduler.hint(0, (), 0)
+    assert len(world.run(7200).times(0)) < 15
 
 
 def test_a_broken_scope_is_tried_less_and_less():

@@ -72,6 +72,9 @@ def note_gaps(api: Api, cluster: str | None = None, account: str | None = None) 
     if stale := ["the account " * bool(one["account"]) + one["location"] for one in found]:
         named = ", ".join(stale[:NAMED]) + " and others" * (len(stale) > NAMED)
         note(f"What is known of {named} is stale; `tradewind inventory freshness` says why.")
+    for one in [] if cluster or account else api.get("accounts", only="organization"):
+        if one["problem"]:
+            note(f"The organization {one['name']}: {one['problem']}")
 
 
 @inventory.command()

@@ -12,7 +12,7 @@ from tradewind.errors import Invalid, TradewindError, Unavailable, Unreached
 if TYPE_CHECKING:
     from tradewind.connections.clouds import Aws
 
-_THROTTLED = re.compile(r"Throttl|RequestLimitExceeded|TooManyRequests")
+THROTTLED = re.compile(r"Throttl|RequestLimitExceeded|TooManyRequests")
 _PASSING = re.compile(r"InternalError|InternalFailure|NetworkFailure|HandlerFailure|Timeout")
 
 
@@ -145,7 +145,7 @@ def _translated() -> Iterator[None]:
     except exceptions.ClientError as error:
         said = error.response.get("Error", {})
         refusal = Refused(said.get("Code", ""), said.get("Message", ""))
-        if _THROTTLED.search(refusal.code):
+        if THROTTLED.search(refusal.code):
             raise Unreached(str(refusal), pause_seconds=1) from None
         status = error.response["ResponseMetadata"].get("HTTPStatusCode", 500)
         if status >= 500 or _PASSING.search(refusal.code):

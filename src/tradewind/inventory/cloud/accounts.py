@@ -119,7 +119,9 @@ def lay_out(transaction: Transaction, declared: Mapping[str, Account]) -> None:
         row = structs.asdict(Scope(0, None, account_id, kind, one.group, kind.lower()))
         del row["id"]
         rows.append(row | {"region": region, "is_polled": True})
-    transaction.insert(scopes, rows)
+    transaction.insert(
+        scopes, [row for row in rows if row["api_group"]]
+    )  # a broken plug-in has none
 
 
 def _enter(transaction: Transaction, declared: Account, names: Mapping[str, str]) -> None:

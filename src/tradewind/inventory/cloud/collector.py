@@ -1,11 +1,12 @@
 """How a kind of cloud resource is declared. Each is an entry point in `tradewind.collectors`."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from importlib.metadata import entry_points
-from typing import Any, Protocol
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, NoReturn, Protocol
 
+from tradewind.errors import Invalid
 from tradewind.protocol.surveys import Summary
 
 GROUP = "tradewind.collectors"
@@ -48,10 +49,26 @@ class Collector:
 
     @property
     def group(self) -> str:
-        return f"{self.service}.aws"
+        return self.service and f"{self.service}.aws"
 
 
 @cache
 def installed() -> dict[str, Collector]:
-    found = (point.load() for point in entry_points(group=GROUP))
+    found = map(_loaded, entry_points(group=GROUP))
     return {one.kind: one for one in sorted(found, key=lambda one: one.kind)}
+
+
+def _loaded(point: EntryPoint) -> Collector:
+    """A broken plug-in fails the reads of its own kind. What is stored of that stays."""
+    try:
+        found: Collector = point.load()
+        return replace(found)  # which refuses what is no collector
+    except Exception as error:
+        cause = f"the collector {point.name} cannot be loaded: {error!r}"
+
+    def refuse(*_: object) -> NoReturn:
+        raise Invalid(cause)
+
+    return Collector(
+        kind=point.name, service="", actions=(), items=refuse, name=refuse, summary=refuse
+    )

@@ -45,7 +45,7 @@ def apply(transaction: Transaction, new: Account, *, key: ServerKey, actor: str)
     log.append(transaction, log.event("account.applied", actor=actor, name=new.name, **change))
     row = {
         "name": new.name,
-        "sealed": key.encrypter(connection)(new.model_dump_json().encode()),
+        "sealed": key.encrypter(connection)(new.model_dump_json(exclude_defaults=True).encode()),
         "connection": new.connection,
         "is_organization": bool(new.organization),
         "queue": new.events.queue,
@@ -75,7 +75,8 @@ def remove(transaction: Transaction, name: str, *, key: ServerKey, actor: str) -
 
 def find(connection: sa.Connection, name: str, key: ServerKey) -> Account | None:
     sealed = connection.scalar(sa.select(declarations.c.sealed).filter_by(name=name))
-    return Account.model_validate_json(key.decrypt(sealed)) if sealed else None
+    # A replica of the next release may have stored it.
+    return Account.model_validate_json(key.decrypt(sealed), extra="ignore") if sealed else None
 
 
 def open_one(connection: sa.Connection, name: str, key: ServerKey) -> Opened | None:

@@ -8,6 +8,9 @@ from msgspec import Struct
 
 from tradewind.protocol.surveys import Summary
 
+# Each resource that differs from what is held, with its digest. None is one that is gone.
+Differences = list[tuple[str, Summary | None, int]]
+
 
 class Access(Struct, frozen=True, array_like=True):
     # The `aws` of a connection, as JSON, and its `url`.
@@ -45,12 +48,11 @@ class Call(Struct, tag=True, array_like=True):
 
 
 class Answer(Struct, array_like=True):
-    # With one, there is nothing else but the count of calls.
+    # With one, nothing is gone, and the news is only of the details that were fetched before it.
     problem: str = ""
     calls: int = 0
-    # Each that differs from what is held, with its digest. None is one that is gone.
-    news: list[tuple[str, Summary | None, int]] = []
-    is_settling: bool = False
+    news: Differences = []
+    settling: list[str] = []
     # Of a `Call`.
     result: Any = None
 

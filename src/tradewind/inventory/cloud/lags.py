@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from tradewind.connections.aws import THROTTLED
 from tradewind.engine import replicas
 from tradewind.inventory.freshness import OVERDUE, UNREAD, UNWATCHED, Clock, why_stale
 from tradewind.inventory.tables import accounts, declarations, scopes
@@ -19,7 +20,7 @@ LEFT = "it has left its organization, and is no longer read"
 WAITING = "a change event is waiting for its read"
 NO_EVENTS = "no change event has been heard, so a change waits for the next sweep"
 _FAILURES: dict[Cause, str] = {
-    "throttled": r"Throttl|RequestLimitExceeded|TooManyRequests",
+    "throttled": THROTTLED.pattern,
     "role": r"^cannot assume ",
     "denied": r"AccessDenied|Unauthorized|AuthFailure|OptInRequired|UnrecognizedClient",
 }

@@ -98,7 +98,7 @@ def file(transaction: Transaction, parts: Sequence[Part]) -> list[CloudScope | N
     if news := [(scope, part.news) for scope, part in current if part.news]:
         filing.file(transaction, news)
     for scope, part in current:
-        scope.revision += not part.problem
+        scope.revision += bool(part.news or not part.problem)
         if part.is_last:
             _conclude(transaction, scope, part)
     transaction.update(scopes, [scope for scope, _ in current], _SAVED)

@@ -100,7 +100,7 @@ class Collecting:
             self._scheduler.want(scope.id, time.monotonic())
         if answer.problem or size is None:
             return Outcome(answer.calls, has_failed=True)
-        return Outcome(answer.calls, False, bool(answer.news), answer.is_settling, size)
+        return Outcome(answer.calls, False, bool(answer.news), answer.settling, size)
 
     async def _file(self, read: Read, before: Before, answer: Answer) -> int | None:
         """Returns the scope's size, unless it has changed since the read began."""

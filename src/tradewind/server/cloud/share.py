@@ -30,7 +30,7 @@ from tradewind.storage.keys import ServerKey
 from tradewind.storage.retrying import persistently_read, persistently_write
 
 log = logging.getLogger(__name__)
-LOOK_SECONDS = 1
+LOOK_SECONDS, RETRY_SECONDS = 1, 10
 ACCOUNTS_IN_A_COMMIT = 10
 _READ = sa.select(*table.c["id", "declaration"]).where(table.c.is_read).order_by(table.c.id)
 
@@ -75,6 +75,15 @@ class Share:
         self._has_changed.set()
 
     async def run(self) -> None:
+        while True:
+            try:
+                await self._follow()
+            except Exception:  # it must not stop the server
+                log.exception("cannot take up the accounts; trying again")
+                self._outdated.update(self._held)
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _follow(self) -> None:
         sharers: list[str] = []
         while True:
             former, sharers = sharers, await persistently_read(self._database, replicas.collectors)
@@ -97,8 +106,8 @@ class Share:
     def _open(self, connection: sa.Connection, name: str) -> Opened | None:
         try:
             return declaring.open_one(connection, name, self._key)
-        except TradewindError as error:  # it must not stop the other accounts, or the server
-            log.error("cannot open the account %s: %s", name, error)
+        except (TradewindError, ValueError) as error:  # it must not stop the other accounts
+            log.error("cannot open the account %s: %s", name, type(error).__name__)
             return None
 
     async def _take(self, mine: dict[str, Opened]) -> None:

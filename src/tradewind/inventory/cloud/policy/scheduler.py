@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from tradewind.inventory.cloud.policy.agenda import Agenda
 from tradewind.inventory.cloud.policy.pace import Pace
-from tradewind.inventory.cloud.policy.subject import MOST_NAMES, WHOLE, Subject
+from tradewind.inventory.cloud.policy.subject import MOST_NAMES, Subject
 
 # Of urgent reads, and of the others. One gives its place up after a while even if it has not
 # ended, so slow accounts cannot take them all.
 AT_ONCE, PLACE_SECONDS = 128, 2
-# In one account and region. Urgent reads may have twice as many.
-AT_ONCE_IN_A_LANE = 3
+# In one account and region, by urgency. Apart, so that events cannot starve the other scopes.
+AT_ONCE_IN_A_LANE = {True: 6, False: 3}
 REST_SECONDS, FEW_CALLS = 30, 3
 WATCH_SECONDS, WATCHED_EVERY_SECONDS, WATCHED_READS_A_SECOND = 120, 15, 20
 
@@ -34,8 +34,8 @@ class Outcome(NamedTuple):
     calls: int
     has_failed: bool = False
     has_changed: bool = False
-    # Something in it is on its way to another state.
-    is_settling: bool = False
+    # Those that are on their way to another state.
+    settling: Collection[str] = ()
     size: int = 0
 
 
@@ -94,7 +94,7 @@ class Scheduler:
         reads = []
         for scope_id, is_urgent in self._due(now, only_urgent):
             self._unplan(subject := self._subjects[scope_id])
-            if self._in_lane[subject.lane] < AT_ONCE_IN_A_LANE * (1 + is_urgent):
+            if self._in_lane[subject.lane, is_urgent] < AT_ONCE_IN_A_LANE[is_urgent]:
                 reads.append(self._begin(subject, now, is_urgent))
             else:
                 self._parked[subject.lane][scope_id] = subject
@@ -104,7 +104,7 @@ class Scheduler:
         subject = read.subject
         subject.is_being_read = False
         self._places[read.is_urgent].put(subject.id, inf)
-        self._in_lane[subject.lane] -= 1
+        self._in_lane[subject.lane, read.is_urgent] -= 1
         self._pace.spend(outcome.calls - (1 if read.names else subject.cost), now)
         if self._subjects.get(subject.id) is subject:
             self._learn(read, outcome, now)
@@ -137,14 +137,13 @@ class Scheduler:
                 return
 
     def _begin(self, subject: Subject, now: float, is_urgent: bool) -> Read:
-        others = subject.wanted_at, subject.routine_due(), subject.watched_due(self._watch_interval)
+        others = subject.wanted_at, subject.whole_due(), subject.watched_due(self._watch_interval)
         # To read a small one whole costs no more, and finds what no event has told of.
         is_large = subject.size > MOST_NAMES or subject.cost > FEW_CALLS
-        is_partial = is_urgent and is_large and min(others) > now
-        hints = subject.hints or {}
-        names = tuple(hints) if is_partial and WHOLE not in hints else ()
+        is_partial = is_large and min(others) > now and (is_urgent or subject.settling_due() <= now)
+        names = subject.names_due(now) if is_partial else ()
         subject.is_being_read, subject.wanted_at = True, inf
-        self._in_lane[subject.lane] += 1
+        self._in_lane[subject.lane, is_urgent] += 1
         self._places[is_urgent].put(subject.id, now + PLACE_SECONDS)
         self._pace.spend(1 if names else subject.cost, now)
         return Read(subject, now, is_urgent, names)
@@ -152,14 +151,15 @@ class Scheduler:
     def _learn(self, read: Read, outcome: Outcome, now: float) -> None:
         subject = read.subject
         if outcome.has_failed:
-            subject.failures, subject.failed_at = subject.failures + 1, now
+            subject.note_failure(read.began_at, now)
             return
         self._pace.count(subject, -1)
         subject.note_read(read.began_at, has_changed=outcome.has_changed)
+        subject.note_settling(outcome.settling, is_whole=not read.names)
         subject.size = outcome.size
         if not read.names:
             subject.note_whole_read(read.began_at, now)
-            subject.cost, subject.is_settling = max(outcome.calls, 1), outcome.is_settling
+            subject.cost = max(outcome.calls, 1)
             subject.turn = self._turn + self._pace.stride(subject) * subject.reach
         self._pace.count(subject, 1)
 
@@ -167,7 +167,7 @@ class Scheduler:
         if subject.is_being_read:
             return
         self._urgent.put(subject.id, subject.urgent_due(self._watch_interval, now))
-        self._routine.put(subject.id, subject.routine_due())
+        self._routine.put(subject.id, min(subject.whole_due(), subject.settling_due()))
         if not subject.failures:
             self._resting.put(subject.id, subject.observed_at + subject.duration + REST_SECONDS)
 

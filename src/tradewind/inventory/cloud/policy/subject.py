@@ -40,7 +40,8 @@ class Subject(Struct, kw_only=True, gc=False):
     # When any read last began that succeeded, and that found a change.
     read_at: float = -inf
     changed_at: float = -inf
-    is_settling: bool = False
+    # The resources that were on their way to another state, or the whole if there were many.
+    settling: tuple[str, ...] = ()
     failures: int = 0
     failed_at: float = -inf
     # The time of the last event about each resource, or about the whole.
@@ -78,21 +79,38 @@ class Subject(Struct, kw_only=True, gc=False):
         unasked = max(min(self.hinted_due(), watched), self.failed_at + pause)
         return min(unasked, self.wanted_at + GATHER_SECONDS)
 
-    def routine_due(self) -> float:
+    def whole_due(self) -> float:
+        """For a retry, or for the age bound."""
         if self.failures:
             return self.failed_at + self._pause
         lead = min(self.duration, self.max_age / 2)
-        deadline = self.observed_at + self.reach * USED_OF_MAX_AGE * self.max_age - lead
-        if not self.is_settling:
-            return deadline
-        # Health changes with no event. What stays unsettled is looked at less and less.
-        wait = max(SETTLING_SECONDS, (self.observed_at - self.changed_at) / 2)
-        return min(deadline, self.observed_at + wait)
+        return self.observed_at + self.reach * USED_OF_MAX_AGE * self.max_age - lead
+
+    def settling_due(self) -> float:
+        """Health changes with no event. What stays unsettled is looked at less and less."""
+        if not self.settling or self.failures:
+            return inf
+        # Whole reads must leave most of the time, and of the budget, to the others.
+        since = self.observed_at + 4 * self.duration if WHOLE in self.settling else self.read_at
+        return since + max(SETTLING_SECONDS, (since - self.changed_at) / 2)
+
+    def names_due(self, now: float) -> tuple[str, ...]:
+        """Those that events and settling ask for. None if they ask for the whole."""
+        settling = self.settling * (WHOLE not in self.settling or self.settling_due() <= now)
+        names = tuple(dict.fromkeys([*(self.hints or ()), *settling]))
+        return () if WHOLE in names else names
+
+    def note_failure(self, began_at: float, now: float) -> None:
+        self.failures, self.failed_at = self.failures + 1, now
+        self._forget_hints(began_at)  # the retry is of the whole
+
+    def note_settling(self, names: Collection[str], *, is_whole: bool) -> None:
+        if is_whole or WHOLE not in self.settling:
+            self.settling = tuple(names) if len(names) <= MOST_NAMES else (WHOLE,)
 
     def note_read(self, began_at: float, *, has_changed: bool) -> None:
         self.read_at, self.failures, self.failed_at = began_at, 0, -inf
-        last = RECHECK_SECONDS[-1]
-        self.hints = {n: at for n, at in (self.hints or {}).items() if at + last > began_at} or None
+        self._forget_hints(began_at)
         if has_changed:
             self.changed_at = began_at
             self.changes += self.observed_at > -inf
@@ -107,6 +125,10 @@ class Subject(Struct, kw_only=True, gc=False):
             passed /= 1 + (self.changed_at == began_at)
             self.changes, self.exposure = self.changes * kept, (self.exposure + passed) * kept
         self.observed_at, self.duration = began_at, now - began_at
+
+    def _forget_hints(self, began_at: float) -> None:
+        last = RECHECK_SECONDS[-1]
+        self.hints = {n: at for n, at in (self.hints or {}).items() if at + last > began_at} or None
 
     @property
     def _pause(self) -> float:

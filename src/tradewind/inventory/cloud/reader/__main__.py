@@ -14,28 +14,33 @@ from tradewind import open_files
 from tradewind.errors import TradewindError
 from tradewind.inventory.cloud import jobs
 from tradewind.inventory.cloud.collector import installed
-from tradewind.inventory.cloud.jobs import Answer, Call, Listing
+from tradewind.inventory.cloud.jobs import Answer, Call, Differences, Listing
 from tradewind.inventory.cloud.policy.budgets import Budgets
 from tradewind.inventory.cloud.reader.listing import compare
 from tradewind.inventory.cloud.reader.region import BudgetedRegion
 from tradewind.inventory.cloud.reader.roles import Roles
 from tradewind.protocol.surveys import clipped
 
+LONGEST_READ_SECONDS = 2 * 3600
 _decode = msgspec.msgpack.Decoder(tuple[int, Listing | Call]).decode
 
 
 async def _do(job: Listing | Call, region: BudgetedRegion) -> Answer:
+    detailed: Differences = []
     try:
-        if isinstance(job, Listing):
-            return await compare(installed()[job.kind], region, job.names, job.held)
-        return Answer(result=await region.call(job.service, job.action, **job.arguments))
+        if isinstance(job, Call):
+            return Answer(result=await region.call(job.service, job.action, **job.arguments))
+        async with asyncio.timeout(LONGEST_READ_SECONDS):
+            return await compare(installed()[job.kind], region, job.names, job.held, detailed)
+    except TimeoutError:
+        problem = "the read took too long"
     except TradewindError as error:
         problem = str(error)
     except Exception as error:  # its message may quote an answer, which may hold a secret
         problem = f"the answer could not be read: {type(error).__name__}"
     if job.access.external_id:
         problem = problem.replace(job.access.external_id, "(hidden)")
-    return Answer(clipped(" ".join(problem.split()), 500))
+    return Answer(clipped(" ".join(problem.split()), 500), news=detailed)
 
 
 async def _serve() -> None:

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 import msgspec
 
-from tradewind import __version__
 from tradewind.connections.aws import Refused
 from tradewind.errors import Invalid
 from tradewind.inventory.cloud.collector import Collector, Item, Region
-from tradewind.inventory.cloud.jobs import Answer
+from tradewind.inventory.cloud.jobs import Answer, Differences
 from tradewind.protocol import surveys
 from tradewind.protocol.surveys import Summary, clipped
 
@@ -18,9 +17,16 @@ _encode = msgspec.msgpack.Encoder(order="deterministic").encode
 
 
 async def compare(
-    collector: Collector, region: Region, names: tuple[str, ...], held: Mapping[str, int]
+    collector: Collector,
+    region: Region,
+    names: tuple[str, ...],
+    held: Mapping[str, int],
+    detailed: Differences,
 ) -> Answer:
-    """Any failure is the whole read's, so only a complete listing says that something is gone."""
+    """Any failure is the whole read's, so only a complete listing says that something is gone.
+
+    Those whose details it fetches are also put in `detailed`, so that a failure need not lose them.
+    """
     answer, seen, lacking = Answer(), set[str](), list[tuple[str, Item, int]]()
     async for item in collector.items(region, names):
         name = clipped(collector.name(item), surveys.MAX_KEY_BYTES)
@@ -30,9 +36,8 @@ async def compare(
         if len(seen) > MOST_RESOURCES:
             raise Invalid(f"there are more than {MOST_RESOURCES:,}")
         summary = collector.summary(item)
-        answer.is_settling |= summary.state == "progressing"
-        # Another release may take other details.
-        version = str((collector.version(item), __version__)) if collector.detail else ""
+        answer.settling += [name] * (summary.state == "progressing")
+        version = str(collector.version(item))
         if (digest := surveys.digest_of(name + version, _encode(summary))) == held.get(name):
             continue
         if collector.detail:  # afterwards, before a page's token can expire
@@ -48,8 +53,8 @@ async def compare(
                 raise
             seen.remove(name)
         else:
-            answer.news.append((name, _storable(summary), digest))
-    answer.news += [(name, None, 0) for name in held if name not in seen]
+            detailed.append((name, _storable(summary), digest))
+    answer.news += [*detailed, *((name, None, 0) for name in held if name not in seen)]
     return answer
 
 
