@@ -1,5 +1,6 @@
 """Collectors that fail."""
 
+from dataclasses import replace
 from importlib.metadata import EntryPoint
 
 import pytest
@@ -45,3 +46,20 @@ async def test_a_broken_plug_in_fails_only_its_own_reads(monkeypatch, target):
     assert found["Instance"].service == "ec2"
     with pytest.raises(Invalid, match="the collector Thing cannot be loaded"):
         await compare(found["Thing"], None, (), {"kept": 1}, [])
+
+
+async def test_a_change_past_the_limit_of_a_value_still_shows():
+    async def stored(ending):
+        async def items(region, names):
+            yield {"rules": "x" * 100_000 + ending}
+
+        declared = replace(
+            collector.installed()["Vpc"],
+            items=items,
+            name=lambda _: "a",
+            summary=lambda item: Summary(details=item),
+        )
+        return (await compare(declared, None, (), {}, [])).news[0][1].details["rules"]
+
+    before, after = await stored("a"), await stored("b")
+    assert before != after and len(after) < 65_000

@@ -3,7 +3,7 @@ from collections import Counter
 from random import Random
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from tests.support.desk import scratch_desk
@@ -204,7 +204,10 @@ def test_filters_narrow_a_search(desk):
     a.put("shop/knative", kind="Service.serving.knative.dev")
     b.put("shop/door", kind="Ingress.networking.k8s.io")
     a.sync(), b.sync()
-    assert names(desk, "team=pay") == ["web"] and names(desk, "team=ads") == []
+    assert (
+        names(desk, 'team="pay"') == names(desk, "team=pay") == ["web"]
+        and names(desk, "team=ads") == []
+    )
     assert names(desk, "TEAM=Pay") == []
     assert names(desk, "LB.example") == ["front"]
     assert names(desk, "shop", kind="services") == ["front", "knative"]
@@ -239,6 +242,7 @@ def test_the_index_finds_what_a_scan_finds(desk):
         st.lists(st.text(alphabet.replace("1", ""), min_size=2, max_size=4), min_size=1, max_size=2)
     )
     def compare(words):
+        assume("".join(words).count('"') < 2)  # a pair keeps words together
         found, cursor = [], None
         while True:
             page = Pages(7, cursor)

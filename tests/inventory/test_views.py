@@ -175,3 +175,11 @@ def test_a_cloud_kind_is_known_before_there_is_an_account(desk):
     assert find(desk, kind="instances") == []
     with pytest.raises(NotFound, match="instance"):
         find(desk, kind="instanse")
+
+
+def test_words_in_quotes_stay_together(desk):
+    declare(desk, "shop", SHOP)
+    put(desk, SHOP, EU, "Vpc", "one", about="Payments EU")
+    put(desk, SHOP, EU, "Vpc", "two", about="EU Payments")
+    assert names(desk, "payments eu") == ["one", "two"]
+    assert names(desk, '"payments eu"') == ["one"]

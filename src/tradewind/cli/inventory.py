@@ -1,5 +1,6 @@
 """`tradewind inventory`."""
 
+import re
 import time
 from typing import Annotated, Any
 
@@ -45,7 +46,7 @@ def search(
     rows = api.all(
         "inventory",
         "resources",
-        text=" ".join(text or []),
+        text=" ".join(map(_quoted, text or [])),
         image=image,
         state=state,
         fresh=fresh,
@@ -55,10 +56,26 @@ def search(
     columns = [*_WHAT, "state", "ready", "freshness", "observed_at", "images"]
     if output != "json" and any(row["account"] for row in rows):
         where = "region" if all(row["account"] for row in rows) else "namespace"
-        columns[2:4] = [where, "name", "name_tag"]
-        rows = [row | {"name_tag": row["account"] and row["labels"].get("Name")} for row in rows]
+        columns[2:4] = [where, "name", "title"]
+        rows = list(map(_with_names, rows))
     show_rows(output, rows, columns, empty="Nothing matches.")
     note_gaps(api, cluster, account)
+
+
+def _quoted(word: str) -> str:
+    """A label that came as one argument stays one, though its value has spaces."""
+    return f'"{word}"' if re.fullmatch(r'[^\s="]+=[^="]* [^="]*', word) else word
+
+
+def _with_names(row: Any) -> Any:
+    """AWS names many things by an id, and what is stopped on purpose has no state."""
+    details, state = row["details"], row["state"]
+    title = row["labels"].get("Name") or details.get("name")
+    return (
+        row | {"title": title, "state": state or details.get("status")}
+        if row["account"]
+        else row | {"title": None}
+    )
 
 
 def _place(*given: str | None) -> dict[str, Any]:
@@ -101,7 +118,9 @@ def images(
 
 @inventory.command()
 def history(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="A resource's.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A resource's; in AWS, often its id.")
+    ] = None,
     kind: Kind = None,
     cluster: Cluster = None,
     account: Account = None,
@@ -152,9 +171,17 @@ def _spelt(rows: list[Any], output: str) -> list[Any]:
     def value(one: Any) -> str:
         return "(none)" if one is None else ",".join(one) if isinstance(one, list) else str(one)
 
+    def change(old: str, new: str) -> str:
+        before, after = set(old.split()), set(new.split())
+        if len(before & after) < NAMED:
+            return f"{old} -> {new}"
+        signed = [("-", before - after), ("+", after - before)]  # of a long list, like rules
+        return " ".join(sign + one for sign, some in signed for one in sorted(some))
+
     def fields(row: Any) -> str:
-        pairs = row["fields"].items()
-        return "; ".join(f"{key}: {value(old)} -> {value(new)}" for key, (old, new) in pairs)
+        return "; ".join(
+            f"{key}: {change(*map(value, pair))}" for key, pair in row["fields"].items()
+        )
 
     return rows if output == "json" else [row | {"fields": fields(row)} for row in rows]
 

@@ -1,5 +1,6 @@
 """Finding resources."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ from tradewind.storage.paging import Page
 from tradewind.storage.views import Time, View, moment
 
 MAX_WORDS = 10
+_QUOTED = re.compile(r'"([^"]+)"')
+_WORD = re.compile(r'(?:"[^"]+"|\S)+')
 _SHOWN = [
     *scopes.c["kind", "api_group"],
     *resources.c["name", "namespace"],
@@ -137,7 +140,8 @@ def kind_meant(connection: sa.Connection, typed: str) -> str:
     watched = {one.lower() for _, one in kinds.watched(connection)}
     watched.update(map(str.lower, installed()))
     if watched.isdisjoint(spellings):
-        raise NotFound(f"no kind named {typed} is watched{near_miss(kind, watched)}")
+        hint = near_miss(kind, watched) or "; see `tradewind inventory kinds`"
+        raise NotFound(f"no kind named {typed} is watched{hint}")
     return kind
 
 
@@ -148,7 +152,8 @@ def _matching(
     place = asked.place
     query = query.add_columns(resources.c.id, scopes.c.id)
     query, wanted = query.where(IS_SHOWN, *within(connection, place)), []
-    if len(typed := asked.text.split()) > MAX_WORDS or "\0" in asked.text:
+    typed = [_QUOTED.sub(r"\1", word) for word in _WORD.findall(asked.text)]
+    if len(typed) > MAX_WORDS or "\0" in asked.text:
         raise Invalid(f"a search may have at most {MAX_WORDS} words, of plain text")
     for word in typed:
         key, is_label, value = word.partition("=")

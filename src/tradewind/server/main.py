@@ -210,7 +210,7 @@ class _Listener(uvicorn.Server):
         last_resort = threading.Timer(self.config.timeout_lame_duck + STOP_SECONDS, os._exit, [1])
         last_resort.daemon = True
         last_resort.start()
-        self._server.hub.is_stopping = True
+        self._server.hub.is_stopping = self._server.cloud.demand.is_stopping = True
         self._server.followers.wake_all()
         self._server.news.end()
         await super().shutdown(sockets)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from itertools import product
+from unicodedata import normalize
 
 import sqlalchemy as sa
 from msgspec import structs
@@ -57,7 +58,10 @@ def declare(transaction: Transaction, declared: Account) -> None:
         if rival.id != declared.id:
             raise Conflict(f"the name {declared.name} is that of the account {rival.id}")
         if not rival.is_organization:
-            raise Conflict(f"the account {declared.id} is already declared, as {rival.name}")
+            raise Conflict(
+                f"the account {declared.id} is already declared, as {rival.name}; "
+                "to rename it, remove that first"
+            )
     _enter(transaction, declared, {declared.id: declared.name})
     lay_out(transaction, {declared.id: declared})
 
@@ -71,7 +75,9 @@ def enrol(transaction: Transaction, declared: Account, members: Mapping[str, str
     wanted, new = members.keys() - declared.organization.exclude, {}
     for account_id in sorted(wanted):
         if not (row := present.get(account_id)):
-            name = re.sub(r"[^a-z0-9_.]+", "-", members[account_id].lower()).strip("-.")[:50]
+            name = re.sub(r"[^a-z0-9_.]+", "-", _unaccented(members[account_id]).lower()).strip(
+                "-."
+            )[:50]
             is_free = name and name not in taken and not name.isdecimal()
             new[account_id] = name if is_free else f"{name}-{account_id}".lstrip("-")
             taken.add(new[account_id])
@@ -138,3 +144,7 @@ def _stop_reading(transaction: Transaction, which: sa.ColumnElement[bool]) -> No
     change = accounts.update().where(which).values(is_read=False).returning(accounts.c.id)
     stopped = tuple(transaction.connection.scalars(change))
     transaction.signals.update([AccountsChanged(stopped), Refiled()])
+
+
+def _unaccented(text: str) -> str:
+    return normalize("NFKD", text).encode("ascii", "ignore").decode()

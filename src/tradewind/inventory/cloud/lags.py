@@ -16,7 +16,7 @@ Cause = Literal[
     "", "left", "role", "denied", "throttled", "failing", "unread", "overdue",
     "queue", "event_waiting", "no_events",
 ]  # fmt: skip
-LEFT = "it has left its organization, and is no longer read"
+LEFT = "it has left its organization or been closed, and is no longer read"
 WAITING = "a change event is waiting for its read"
 NO_EVENTS = "no change event has been heard, so a change waits for the next sweep"
 _FAILURES: dict[Cause, str] = {
@@ -37,6 +37,11 @@ def is_stale(clock: Clock) -> sa.ColumnElement[bool]:
         (~accounts.c.is_read, own.where(scopes.c.size > 0).exists()),
         else_=~read.exists() | read.where(why_stale(clock, accounts) != "").exists(),
     )
+
+
+def count_stale(connection: sa.Connection, clock: Clock) -> int:
+    query = sa.select(sa.func.count(accounts.c.id)).where(accounts.c.is_read, is_stale(clock))
+    return connection.scalar(query) or 0
 
 
 def of_accounts(

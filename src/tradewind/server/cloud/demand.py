@@ -61,6 +61,7 @@ class Demand:
         self._tell = Batcher(self._post)
         self._told: set[int] = set()
         self._told_since = 0.0
+        self.is_stopping = False
         self._telling: set[asyncio.Task[None]] = set()
 
     def watch(self, scope_ids: Iterable[int]) -> None:
@@ -99,6 +100,8 @@ class Demand:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(has_news.wait(), 1)
                 has_news.clear()
+                if self.is_stopping:
+                    raise Unavailable("the server is stopping")
                 _, rows = await asyncio.to_thread(self._standing, left)
                 for row in rows:
                     is_answered = row.heard_at >= asked_at

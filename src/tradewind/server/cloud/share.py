@@ -107,7 +107,8 @@ class Share:
         try:
             return declaring.open_one(connection, name, self._key)
         except (TradewindError, ValueError) as error:  # it must not stop the other accounts
-            log.error("cannot open the account %s: %s", name, type(error).__name__)
+            cause = error if isinstance(error, TradewindError) else "it is not of this release"
+            log.error("cannot open the account %s: %s", name, cause)
             return None
 
     async def _take(self, mine: dict[str, Opened]) -> None:

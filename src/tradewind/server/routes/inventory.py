@@ -7,7 +7,7 @@ import msgspec
 import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Query, Response
 
-from tradewind.errors import Invalid, Unavailable
+from tradewind.errors import Invalid, NotFound, Unavailable
 from tradewind.fleet import clusters
 from tradewind.fleet.clusters import Cluster
 from tradewind.inventory import freshness, history, image_uses, kinds, locations, search
@@ -75,9 +75,15 @@ async def read_afresh(call: Call, place: search.Place, only: Collection[str] = (
     in_accounts = await call.server.read(
         lambda connection: [one for part in places for one in scopes_in(connection, part)]
     )
+    if (place.account or place.region) and not in_accounts:
+        raise NotFound("nothing can be read afresh, since no such account, region and kind is read")
     if await call.server.read(lambda connection: search.may_be_in_clusters(connection, place)):
         await read_clusters_afresh(call, [place.cluster] if place.cluster else None)
-    await call.server.cloud.demand.read_afresh(in_accounts)
+    try:
+        await call.server.cloud.demand.read_afresh(in_accounts)
+    except Unavailable as error:
+        hint = " (to read only another account, name it)" * (not place.account)
+        raise Unavailable(f"{error}{hint}") from None
 
 
 async def read_clusters_afresh(call: Call, names: Collection[str] | None) -> None:

@@ -1,6 +1,7 @@
 """For those who run the server."""
 
 import asyncio
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from tradewind.delivery import recovery, status
 from tradewind.engine import pause, replicas
 from tradewind.errors import Unavailable
+from tradewind.inventory.cloud import lags
+from tradewind.inventory.freshness import Clock
 from tradewind.server.context import Call, Paged, Server, Visit
 from tradewind.server.rules import needs
 
@@ -65,6 +68,11 @@ class _Gauges:
             ("replicas", "Replicas on this database.", len(replicas.list_all(self.connection))),
             ("paused", "1 while it is paused after a restore.", pause.is_on(self.connection)),
             ("services", "Services.", summary.services),
+            (
+                "stale_accounts",
+                "Accounts that are read, and stale.",
+                lags.count_stale(self.connection, Clock(time.time())),
+            ),
         ]:
             yield GaugeMetricFamily(f"tradewind_{name}", meaning, value)
         for name in ("clusters", "placements", "open_rollouts"):

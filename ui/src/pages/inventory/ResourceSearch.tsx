@@ -87,10 +87,10 @@ export function ResourceSearch(fixed: { cluster?: string; account?: string }) {
           Resource: (resource) => <ResourceLink of={resource} />,
           Where: isEverywhere && ((resource) => <Location of={resource} />),
           Health: (resource) => <Health {...resource} />,
+          Observed: (resource) => <Observed {...resource} />,
           Images: ({ images }) => (images.length ? <Images images={images} /> : <None />),
           [fixed.cluster ? "Service" : "Application"]: (resource: Resource) =>
             resource.service ? <Owner {...resource} /> : <None />,
-          Observed: (resource) => <Observed {...resource} />,
         }}
         empty={
           <Empty title="No resource found">

@@ -53,7 +53,8 @@ def summary_of(
 def application_of(tags: Mapping[str, str], server_group: str = "") -> str:
     lowered = {key.lower(): value for key, value in sorted(tags.items())}
     named = _SERVER_GROUP.fullmatch(server_group)
-    return next(filter(None, map(lowered.get, APPLICATION_TAGS)), named[1] if named else "")
+    found = next(filter(None, map(lowered.get, APPLICATION_TAGS)), named[1] if named else "")
+    return found.lower()
 
 
 def tags_of(item: Item) -> dict[str, str]:

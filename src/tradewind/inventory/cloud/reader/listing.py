@@ -1,6 +1,7 @@
 """Reading a scope, and finding how it differs from what is stored."""
 
 from collections.abc import Mapping
+from zlib import crc32
 
 import msgspec
 
@@ -12,7 +13,7 @@ from tradewind.protocol import surveys
 from tradewind.protocol.surveys import Summary, clipped
 
 MOST_RESOURCES = 200_000
-MOST_VALUE_BYTES, MOST_IMAGES, MOST_FIELDS = 2000, 30, 100
+MOST_VALUE_BYTES, MOST_IMAGES, MOST_FIELDS = 64_000, 30, 100
 _encode = msgspec.msgpack.Encoder(order="deterministic").encode
 
 
@@ -63,7 +64,7 @@ def _storable(summary: Summary) -> Summary:
 
     def short(fields: dict[str, str]) -> dict[str, str]:
         some = sorted(fields.items())[:MOST_FIELDS]
-        return {clipped(key, 200): clipped(value, MOST_VALUE_BYTES) for key, value in some}
+        return {clipped(key, 200): _within_limit(value) for key, value in some}
 
     images = [clipped(one, surveys.MAX_IMAGE_BYTES) for one in summary.images[:MOST_IMAGES]]
     return Summary(
@@ -75,3 +76,9 @@ def _storable(summary: Summary) -> Summary:
         labels=short(summary.labels),
         details=short(summary.details),
     )
+
+
+def _within_limit(value: str) -> str:
+    """What is cut off leaves its checksum, so that a change there is still one."""
+    kept = clipped(value, MOST_VALUE_BYTES)
+    return value if kept == value else f"{kept} (cut; {crc32(value.encode()):08x})"
