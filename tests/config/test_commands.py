@@ -1,10 +1,13 @@
 import json
 import shutil
 
+import pytest
+
 from tests.support.fleet import run_cli, write_files
 from tests.support.objects import config_map
 
 
+@pytest.mark.slow
 def test_teams_own_keys_and_a_stale_copy_is_refused(bare, fleet, tmp_path):
     bare.api.post("clusters", name="hub", labels={"region": "eu", "k8s.io/type": "hub"})
     bare.grant("pay", config=["billing*"])

@@ -61,7 +61,7 @@ def test_apply_stores_all_or_nothing_and_never_shows_a_credential(own, tmp_path)
         (
             "Freeze",
             "Freez",
-            "all.yaml:8: kind: expected Connection or Freeze or Grant; did you mean",
+            "all.yaml:8: kind: expected Account or Connection or Freeze or Grant; did you mean",
         ),
         ("https://", "https://me:hunter2@", "all.yaml:4: url: give the credentials as"),
         ("metrics.example", "metrics..example", "all.yaml:4: url: write an address"),

@@ -12,6 +12,7 @@ from tradewind.sandbox.fleet import Sandbox
 from tradewind.transport import Route
 
 
+@pytest.mark.slow
 def test_clients_and_agents_reach_a_server_with_its_own_authority(spare, tmp_path):
     ca, key = tmp_path / "ca.pem", tmp_path / "key.pem"
     for path, content in zip((ca, key), loopback_certificate(), strict=True):
