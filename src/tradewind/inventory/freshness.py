@@ -18,6 +18,7 @@ IS_SHOWN = sa.case((IS_ACTIVE & accounts.c.removed_at.is_(None), True), else_=Fa
 _SILENCE_SECONDS = 2 * CONFIRM_SECONDS
 OFFLINE, SILENT = "the cluster is offline", "its agent has not sent it yet"
 UNWATCHED = "this kind is no longer watched there, or no longer served"
+IS_WATCHED = scopes.c.problem != UNWATCHED
 UNREAD, OVERDUE = "it has not been read yet", "it is older than its account's `maxAge`"
 _POLLED = "it is polled for now, since its watch could not keep up"
 

@@ -11,7 +11,7 @@ from tradewind.errors import Conflict, NotFound, near_miss
 from tradewind.events.log import append, event
 from tradewind.fleet.clusters import IS_ACTIVE
 from tradewind.inventory.cloud.collector import installed
-from tradewind.inventory.freshness import SCOPES, UNWATCHED
+from tradewind.inventory.freshness import IS_WATCHED, SCOPES
 from tradewind.inventory.tables import extra_kinds, scopes
 from tradewind.protocol.surveys import kind_name
 from tradewind.storage.database import Transaction
@@ -54,9 +54,7 @@ def watched(connection: sa.Connection) -> list[tuple[str, str]]:
 
 def list_all(connection: sa.Connection) -> list[WatchedKind]:
     query = sa.select(scopes.c.kind, sa.func.count(scopes.c.account.distinct()))
-    read = dict(
-        connection.execute(query.where(scopes.c.problem != UNWATCHED).group_by(scopes.c.kind)).all()
-    )
+    read = dict(connection.execute(query.where(IS_WATCHED).group_by(scopes.c.kind)).all())
     return _of_clusters(connection) + [
         WatchedKind(
             name=f"{kind}.{one.group}",
@@ -72,7 +70,7 @@ def list_all(connection: sa.Connection) -> list[WatchedKind]:
 
 def _of_clusters(connection: sa.Connection) -> list[WatchedKind]:
     query = sa.select(scopes.c.kind, scopes.c.api_group, sa.func.count()).select_from(SCOPES)
-    query = query.where(IS_ACTIVE, scopes.c.account.is_(None), scopes.c.problem != UNWATCHED)
+    query = query.where(IS_ACTIVE, scopes.c.account.is_(None), IS_WATCHED)
     query = query.group_by(scopes.c.kind, scopes.c.api_group)
     served = {f"{kind}.{group}".rstrip("."): n for kind, group, n in connection.execute(query)}
     return [

@@ -9,7 +9,16 @@ import sqlalchemy as sa
 from tradewind.fleet.clusters import IS_ACTIVE, clusters, find
 from tradewind.inventory import freshness
 from tradewind.inventory.cloud import accounts, lags
-from tradewind.inventory.freshness import OFFLINE, SCOPES, SILENT, UNWATCHED, Age, Clock, Standing
+from tradewind.inventory.freshness import (
+    IS_WATCHED,
+    OFFLINE,
+    SCOPES,
+    SILENT,
+    UNWATCHED,
+    Age,
+    Clock,
+    Standing,
+)
 from tradewind.inventory.search import Place
 from tradewind.inventory.tables import accounts as account_rows
 from tradewind.inventory.tables import scopes
@@ -84,7 +93,7 @@ def _listed(connection: sa.Connection, clock: Clock, place: Place, only_stale: b
         of_accounts = of_accounts.where(account_rows.c.id == account_id)
     if only_stale:
         own = sa.select(scopes.c.id).where(scopes.c.cluster_id == clusters.c.id).correlate(clusters)
-        own = own.where(scopes.c.problem != UNWATCHED)
+        own = own.where(IS_WATCHED)
         has_stale = own.where(freshness.why_stale(clock, clusters) != "").exists()
         of_clusters = of_clusters.where(~own.exists() | has_stale)
         of_accounts = of_accounts.where(lags.is_stale(clock))

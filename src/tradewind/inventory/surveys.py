@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from tradewind.errors import Invalid
 from tradewind.inventory import filing
 from tradewind.inventory.filing import Name, Observed, Scope
-from tradewind.inventory.freshness import UNWATCHED
+from tradewind.inventory.freshness import IS_WATCHED, UNWATCHED
 from tradewind.inventory.tables import resources, scopes
 from tradewind.protocol import surveys
 from tradewind.protocol.messages import Survey
@@ -84,7 +84,7 @@ def file(transaction: Transaction, said: Mapping[int, Opened]) -> dict[int, dict
 
 def refuse(transaction: Transaction, cluster_id: int) -> None:
     """Its news is lost, so nothing of that cluster is known to be current."""
-    own = scopes.update().where(scopes.c.cluster_id == cluster_id, scopes.c.problem != UNWATCHED)
+    own = scopes.update().where(scopes.c.cluster_id == cluster_id, IS_WATCHED)
     transaction.execute(own.values(problem=REFUSED))
     transaction.signals.add(filing.Refiled())
 

@@ -9,6 +9,7 @@ from tradewind.fleet.clusters import clusters
 from tradewind.inventory import kinds
 from tradewind.inventory.cloud.collector import installed
 from tradewind.inventory.freshness import LOCATION, SCOPES
+from tradewind.inventory.history import NEWEST, OLDEST
 from tradewind.inventory.tables import changes, scopes
 from tradewind.pipelines.channels import OF_INVENTORY, OWN
 from tradewind.pipelines.inbox import Message
@@ -17,7 +18,6 @@ from tradewind.pipelines.inbox import Message
 ACTIONS = ("added", "changed", "removed")
 # What one round posts, which other events may have to wait behind, and how many it looks through.
 MOST_POSTED, MOST_PASSED = 50, 50_000
-_OLDEST, _NEWEST = (sa.select(edge(changes.c.id)) for edge in (sa.func.min, sa.func.max))
 _DATA = (
     *scopes.c["kind", "api_group", "account"],
     *changes.c["name", "namespace", "action", "fields"],
@@ -43,7 +43,7 @@ def kind_of(channel: str) -> str | None:
 
 
 def newest(connection: sa.Connection) -> int:
-    return connection.scalar(_NEWEST) or 0
+    return connection.scalar(NEWEST) or 0
 
 
 def read(
@@ -56,7 +56,7 @@ def read(
         is_like = (changes.c.lower_kind == kind) & (changes.c.action == action)
         return is_like & (changes.c.at >= since[channel])
 
-    last = min(up_to, max(after, connection.scalar(_OLDEST) or 0) + MOST_PASSED)
+    last = min(up_to, max(after, connection.scalar(OLDEST) or 0) + MOST_PASSED)
     query = _CHANGES.where(changes.c.id.between(after + 1, last), sa.or_(*map(is_on, since)))
     rows = connection.execute(query.order_by(changes.c.id).limit(MOST_POSTED)).all()
     messages = [

@@ -147,6 +147,10 @@ def clock(connection: sa.Connection) -> sa.ColumnElement[float]:
     return sa.literal(time.time()) if connection.dialect.name == "sqlite" else _POSTGRESQL_CLOCK
 
 
+def now_of(connection: sa.Connection) -> float:
+    return connection.execute(sa.select(clock(connection))).scalar_one()
+
+
 class Database:
     def __init__(self, url: sa.URL, *, user: str = "command") -> None:
         self.engine = create_engine(url, user=user)

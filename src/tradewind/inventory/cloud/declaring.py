@@ -75,8 +75,12 @@ def remove(transaction: Transaction, name: str, *, key: ServerKey, actor: str) -
 
 def find(connection: sa.Connection, name: str, key: ServerKey) -> Account | None:
     sealed = connection.scalar(sa.select(declarations.c.sealed).filter_by(name=name))
+    return unsealed(sealed, key) if sealed else None
+
+
+def unsealed(sealed: bytes, key: ServerKey) -> Account:
     # A replica of the next release may have stored it.
-    return Account.model_validate_json(key.decrypt(sealed), extra="ignore") if sealed else None
+    return Account.model_validate_json(key.decrypt(sealed), extra="ignore")
 
 
 def open_one(connection: sa.Connection, name: str, key: ServerKey) -> Opened | None:

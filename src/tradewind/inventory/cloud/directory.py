@@ -6,6 +6,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from tradewind.inventory.cloud import accounts, lags
+from tradewind.inventory.cloud.declaring import unsealed
 from tradewind.inventory.cloud.spec import Account
 from tradewind.inventory.tables import accounts as table
 from tradewind.inventory.tables import declarations
@@ -71,7 +72,7 @@ def list_all(
         query = query.where(_BOTH.c.declaration == organization, rank == 1)
     if only:
         query = query.where(rank == int(only == "account"))
-    opened = cache(lambda sealed: Account.model_validate_json(key.decrypt(sealed)))
+    opened = cache(lambda sealed: unsealed(sealed, key))
     rows = page.rows(connection, query, rank, _BOTH.c.name, _BOTH.c.id)
     return [_view(row, opened(row.sealed)) for row in rows]
 
@@ -80,7 +81,7 @@ def show(connection: sa.Connection, typed: str, key: ServerKey) -> AccountView:
     query = sa.select(_BOTH)
     row = connection.execute(query.filter_by(name=typed, id="")).first()
     row = row or connection.execute(query.filter_by(id=accounts.find(connection, typed))).one()
-    return _view(row, Account.model_validate_json(key.decrypt(row.sealed)))
+    return _view(row, unsealed(row.sealed, key))
 
 
 def _view(row: Any, declared: Account) -> AccountView:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from tradewind.connections.aws import THROTTLED
 from tradewind.engine import replicas
-from tradewind.inventory.freshness import OVERDUE, UNREAD, UNWATCHED, Clock, why_stale
+from tradewind.inventory.freshness import IS_WATCHED, OVERDUE, UNREAD, Clock, why_stale
 from tradewind.inventory.tables import accounts, declarations, scopes
 from tradewind.storage.id_lists import among
 
@@ -24,7 +24,6 @@ _FAILURES: dict[Cause, str] = {
     "role": r"^cannot assume ",
     "denied": r"AccessDenied|Unauthorized|AuthFailure|OptInRequired|UnrecognizedClient",
 }
-_IS_READ = scopes.c.problem != UNWATCHED
 _ACCOUNTS = sa.select(*accounts.c["id", "is_read", "event_at"], declarations.c.queue_problem)
 _ACCOUNTS = _ACCOUNTS.outerjoin(declarations, declarations.c.name == accounts.c.declaration)
 
@@ -32,7 +31,7 @@ _ACCOUNTS = _ACCOUNTS.outerjoin(declarations, declarations.c.name == accounts.c.
 def is_stale(clock: Clock) -> sa.ColumnElement[bool]:
     """Of a row of `accounts`. One that has left is so until its resources are forgotten."""
     own = sa.select(scopes.c.id).where(scopes.c.account == accounts.c.id).correlate(accounts)
-    read = own.where(_IS_READ)
+    read = own.where(IS_WATCHED)
     return sa.case(
         (~accounts.c.is_read, own.where(scopes.c.size > 0).exists()),
         else_=~read.exists() | read.where(why_stale(clock, accounts) != "").exists(),
@@ -70,19 +69,19 @@ def of_accounts(
 
 
 def _sums(clock: Clock) -> sa.Select[*tuple[Any, ...]]:
-    is_failing = _IS_READ & (scopes.c.problem != "")
+    is_failing = IS_WATCHED & (scopes.c.problem != "")
     failure = scopes.c.region + " " + scopes.c.kind + " " + scopes.c.problem
     query = sa.select(
         scopes.c.account,
         sa.func.sum(scopes.c.size).label("resources"),
-        sa.func.count().filter(_IS_READ).label("scopes"),
-        sa.func.count().filter(_IS_READ, why_stale(clock, accounts) != "").label("stale"),
-        sa.func.count().filter(scopes.c.observed_at.is_(None), _IS_READ).label("unread"),
+        sa.func.count().filter(IS_WATCHED).label("scopes"),
+        sa.func.count().filter(IS_WATCHED, why_stale(clock, accounts) != "").label("stale"),
+        sa.func.count().filter(scopes.c.observed_at.is_(None), IS_WATCHED).label("unread"),
         sa.func.count().filter(is_failing).label("failing"),
         sa.func.min(failure).filter(is_failing).label("failure"),
-        sa.func.min(scopes.c.observed_at).filter(_IS_READ).label("oldest"),
+        sa.func.min(scopes.c.observed_at).filter(IS_WATCHED).label("oldest"),
         sa.func.min(scopes.c.observed_at).label("oldest_kept"),
-        sa.func.min(scopes.c.hinted_at).filter(_IS_READ).label("hinted_at"),
+        sa.func.min(scopes.c.hinted_at).filter(IS_WATCHED).label("hinted_at"),
     )
     query = query.join_from(scopes, accounts, accounts.c.id == scopes.c.account)
     return query.where(among(scopes.c.account, "ids")).group_by(scopes.c.account)

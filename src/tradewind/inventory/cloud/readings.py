@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from tradewind.inventory import filing
 from tradewind.inventory.filing import News, Refiled, Scope
-from tradewind.inventory.freshness import UNWATCHED
+from tradewind.inventory.freshness import IS_WATCHED
 from tradewind.inventory.tables import resources, scopes
-from tradewind.storage.database import Transaction, clock
+from tradewind.storage.database import Transaction, now_of
 from tradewind.storage.id_lists import among
 from tradewind.storage.signals import Signal
 
@@ -24,7 +24,7 @@ class CloudScope(Scope, gc=False):
     cost: float = 1
 
 
-_SCOPES = sa.select(*scopes.c[CloudScope.__struct_fields__]).where(scopes.c.problem != UNWATCHED)
+_SCOPES = sa.select(*scopes.c[CloudScope.__struct_fields__]).where(IS_WATCHED)
 _BY_ID, _BY_ACCOUNT = (_SCOPES.where(among(by, "ids")) for by in scopes.c["id", "account"])
 _DIGESTS = sa.select(*resources.c["name", "digest"]).filter_by(scope_id=sa.bindparam("scope"))
 _NAMED_DIGESTS = _DIGESTS.where(among(resources.c.name, "names"))
@@ -59,10 +59,6 @@ class Part(Struct, kw_only=True):
     is_urgent: bool = False
     # Columns of the scope, for the scheduler that has it next.
     learnt: dict[str, Any] = {}
-
-
-def now_of(connection: sa.Connection) -> float:
-    return connection.execute(sa.select(clock(connection))).scalar_one()
 
 
 def of_accounts(connection: sa.Connection, ids: Collection[str]) -> list[CloudScope]:

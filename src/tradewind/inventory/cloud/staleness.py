@@ -6,14 +6,14 @@ import sqlalchemy as sa
 
 from tradewind.inventory.cloud.hints import Hint
 from tradewind.inventory.cloud.policy.subject import MOST_NAMES
-from tradewind.inventory.freshness import UNWATCHED
+from tradewind.inventory.freshness import IS_WATCHED
 from tradewind.inventory.tables import accounts, scopes
 from tradewind.storage.database import Transaction
 from tradewind.storage.id_lists import among
 from tradewind.storage.signals import Signal
 
 _OF_ACCOUNTS = sa.select(*scopes.c["account", "region", "kind", "id"]).where(
-    among(scopes.c.account, "ids"), among(scopes.c.kind, "kinds"), scopes.c.problem != UNWATCHED
+    among(scopes.c.account, "ids"), among(scopes.c.kind, "kinds"), IS_WATCHED
 )
 
 

@@ -26,7 +26,7 @@ from tradewind.pipelines.scripts import next_time
 from tradewind.pipelines.systems import stacks
 from tradewind.pipelines.systems.delivery import report_of
 from tradewind.pipelines.tables import progress, steps
-from tradewind.storage.database import DATABASE_IS_AWAY, Database, Transaction, clock
+from tradewind.storage.database import DATABASE_IS_AWAY, Database, Transaction, now_of
 from tradewind.storage.signals import Signal
 
 logger = logging.getLogger(__name__)
@@ -117,7 +117,7 @@ class Conductor:
                 connection.execution_options(isolation_level="AUTOCOMMIT")
             if self._directory.shapes.is_bloated:
                 self._directory.shapes = Shapes(connection)
-            now = now or _now(connection)
+            now = now or now_of(connection)
             # First, so that any pipeline that was applied before this change is heard of below.
             newest_change = self._newest_change(connection, before)
             messages = inbox.read(connection, _NEW, cursor=before.inbox_cursor)[:size]
@@ -250,10 +250,6 @@ class Conductor:
             self._next_schedule = min(self._next_schedule, next_time(handler.schedule, now))
         after.scheduled_until = now
         return posts
-
-
-def _now(connection: sa.Connection) -> float:
-    return connection.execute(sa.select(clock(connection))).scalar_one()
 
 
 def _as_message(one: log.Event) -> Message:

@@ -12,14 +12,15 @@ import sqlalchemy as sa
 from tradewind.engine.followers import Followers
 from tradewind.errors import Invalid, Unavailable
 from tradewind.inventory.cloud import readings
+from tradewind.inventory.cloud.accounts import IS_PRESENT
 from tradewind.inventory.cloud.declaring import UNLISTED
 from tradewind.inventory.cloud.policy.scheduler import WATCH_SECONDS
 from tradewind.inventory.cloud.staleness import Wanted, Watched
-from tradewind.inventory.freshness import LOCATION, SCOPES, UNWATCHED
+from tradewind.inventory.freshness import IS_WATCHED, LOCATION, SCOPES
 from tradewind.inventory.search import Place, within
 from tradewind.inventory.tables import accounts, declarations, scopes
 from tradewind.server.batcher import Batcher
-from tradewind.storage.database import DATABASE_IS_AWAY, Database
+from tradewind.storage.database import DATABASE_IS_AWAY, Database, now_of
 from tradewind.storage.id_lists import among
 from tradewind.storage.retrying import persistently_read
 from tradewind.storage.signals import Signal
@@ -28,7 +29,7 @@ MOST_WATCHED_BY_A_REQUEST, MOST_READ_AFRESH = 500, 2000
 FRESH_SECONDS, LAYOUT_SECONDS = 100, 30
 # The request is repeated, for a replica that has taken the account over meanwhile.
 REPEAT_SECONDS = 5
-_IS_READ = scopes.c.account.is_not(None) & (scopes.c.problem != UNWATCHED)
+_IS_READ = scopes.c.account.is_not(None) & IS_WATCHED
 _STANDING = sa.select(LOCATION, *scopes.c["id", "region", "kind", "heard_at", "problem"])
 _STANDING = _STANDING.select_from(SCOPES).where(among(scopes.c.id, "ids"), _IS_READ)
 
@@ -47,7 +48,7 @@ def _is_laid_out(connection: sa.Connection, place: Place) -> bool:
     is_bare = accounts.c.is_read & ~sa.exists().where(scopes.c.account == accounts.c.id, _IS_READ)
     if place.account:
         is_it = (accounts.c.name == place.account) | (accounts.c.id == place.account)
-        query = sa.select(is_bare).where(is_it, accounts.c.removed_at.is_(None))
+        query = sa.select(is_bare).where(is_it, IS_PRESENT)
         if (found := connection.scalar(query)) is not None:
             return not found
     elif connection.scalar(sa.select(accounts.c.id).where(is_bare).limit(1)):
@@ -114,7 +115,7 @@ class Demand:
     def _standing(self, scope_ids: Collection[int]) -> tuple[float, list[Any]]:
         with self._database.read() as connection:
             rows = connection.execute(_STANDING, {"ids": scope_ids}).all()
-            return readings.now_of(connection), list(rows)
+            return now_of(connection), list(rows)
 
     async def _try_to_tell(self, signal: Signal) -> None:
         with suppress(*DATABASE_IS_AWAY):
